@@ -1,0 +1,1 @@
+"""Learns from catalogs which names are one asset and which assets are copies."""

@@ -1,0 +1,1 @@
+"""The global aggregator: follows every region and stitches them into one graph."""

@@ -1,0 +1,1 @@
+"""Walks and reports over a view of the graph."""

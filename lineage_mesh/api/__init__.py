@@ -1,0 +1,1 @@
+"""The gRPC and HTTP services that node and aggregator share."""

@@ -1,0 +1,1 @@
+"""The message bus between regions and aggregators."""

@@ -1,0 +1,109 @@
+"""Small numpy tools for graphs held as parallel arrays."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+Ints: TypeAlias = NDArray[Any]
+Flags: TypeAlias = NDArray[np.bool_]
+
+NO_INTS: Ints = np.empty(0, np.int32)
+
+
+def ranges(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
+    """Every index in the given ranges, and for each the number of its range."""
+    counts = stops - starts
+    owners = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
+    shifts = (stops - np.cumsum(counts, dtype=np.int32)).astype(np.int32)
+    indices = shifts.take(owners)
+    indices += np.arange(len(owners), dtype=np.int32)
+    return indices, owners
+
+
+def join(sorted_keys: Ints, wanted: Ints) -> tuple[Ints, Ints]:
+    """Index pairs (into `sorted_keys`, into `wanted`) of all equal values."""
+    return ranges(sorted_keys.searchsorted(wanted), sorted_keys.searchsorted(wanted, "right"))
+
+
+def concatenate(parts: list[Ints]) -> Ints:
+    if len(parts) == 1:
+        return parts[0]
+    return np.concatenate(parts) if parts else NO_INTS
+
+
+def distinct(values: Ints) -> Ints:
+    """The sorted distinct values; faster than np.unique, which hashes."""
+    if len(values) < 2:
+        return values
+    ordered = np.sort(values)
+    keep = np.empty(len(ordered), bool)
+    keep[0] = True
+    np.not_equal(ordered[1:], ordered[:-1], out=keep[1:])
+    return ordered[keep]
+
+
+def renumber(values: Ints, limit: int) -> tuple[Ints, Ints]:
+    """The distinct values, all in range(limit), and each value's index among them."""
+    if len(values) * 16 < limit:
+        used = distinct(values)
+        return used, used.searchsorted(values).astype(np.int32)
+    present = np.zeros(limit, bool)
+    present[values] = True
+    return np.flatnonzero(present), (np.cumsum(present, dtype=np.int32) - 1).take(values)
+
+
+def first_of_each(keys: list[Ints], preferences: list[Ints]) -> Ints:
+    """For each distinct row of `keys`, the index of the row whose `preferences` sort first."""
+    order = np.lexsort([*reversed(preferences), *reversed(keys)])
+    starts = np.zeros(len(order), bool)
+    starts[:1] = True
+    for key in keys:
+        ordered = key.take(order)
+        starts[1:] |= ordered[1:] != ordered[:-1]
+    return np.sort(order[starts])
+
+
+class Growing:
+    """An array that grows at its end. Views taken earlier stay valid."""
+
+    def __init__(self, dtype: DTypeLike) -> None:
+        self._buffer: Ints = np.zeros(16, dtype)
+        self._size = 0
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __getitem__(self, index: int) -> int:
+        return int(self._buffer[index])
+
+    def __setitem__(self, index: int, value: int) -> None:
+        self._buffer[index] = value
+
+    @property
+    def values(self) -> Ints:
+        size = self._size  # read first: another thread may be growing the buffer
+        return self._buffer[:size]
+
+    def append(self, value: int) -> None:
+        self._reserve(self._size + 1)
+        self._buffer[self._size] = value
+        self._size += 1
+
+    def extend(self, values: Ints | list[int]) -> None:
+        size = self._size + len(values)
+        self._reserve(size)
+        self._buffer[self._size : size] = values
+        self._size = size
+
+    def grow_to(self, size: int) -> None:
+        """Pads with zeros."""
+        self._reserve(size)
+        self._size = max(size, self._size)
+
+    def _reserve(self, size: int) -> None:
+        if size > len(self._buffer):
+            # Pages that are never written cost no memory, so doubling is free.
+            buffer = np.zeros(2 * size, self._buffer.dtype)
+            buffer[: self._size] = self._buffer[: self._size]
+            self._buffer = buffer

@@ -1,0 +1,1 @@
+"""The journal, the fold over it, and the graph stores."""

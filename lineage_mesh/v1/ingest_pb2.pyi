@@ -1,0 +1,97 @@
+import datetime
+
+from google.protobuf import timestamp_pb2 as _timestamp_pb2
+from lineage_mesh.v1 import common_pb2 as _common_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class IngestEventsRequest(_message.Message):
+    __slots__ = ("events",)
+    EVENTS_FIELD_NUMBER: _ClassVar[int]
+    events: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, events: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class IngestEventsResponse(_message.Message):
+    __slots__ = ("receipt",)
+    RECEIPT_FIELD_NUMBER: _ClassVar[int]
+    receipt: Receipt
+    def __init__(self, receipt: _Optional[_Union[Receipt, _Mapping]] = ...) -> None: ...
+
+class StreamEventsRequest(_message.Message):
+    __slots__ = ("events",)
+    EVENTS_FIELD_NUMBER: _ClassVar[int]
+    events: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, events: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class StreamEventsResponse(_message.Message):
+    __slots__ = ("receipt",)
+    RECEIPT_FIELD_NUMBER: _ClassVar[int]
+    receipt: Receipt
+    def __init__(self, receipt: _Optional[_Union[Receipt, _Mapping]] = ...) -> None: ...
+
+class DeclareEdgesRequest(_message.Message):
+    __slots__ = ("job", "edges", "run_id", "event_time", "allow_cycles")
+    JOB_FIELD_NUMBER: _ClassVar[int]
+    EDGES_FIELD_NUMBER: _ClassVar[int]
+    RUN_ID_FIELD_NUMBER: _ClassVar[int]
+    EVENT_TIME_FIELD_NUMBER: _ClassVar[int]
+    ALLOW_CYCLES_FIELD_NUMBER: _ClassVar[int]
+    job: _common_pb2.JobRef
+    edges: _containers.RepeatedCompositeFieldContainer[DeclaredEdge]
+    run_id: str
+    event_time: _timestamp_pb2.Timestamp
+    allow_cycles: bool
+    def __init__(self, job: _Optional[_Union[_common_pb2.JobRef, _Mapping]] = ..., edges: _Optional[_Iterable[_Union[DeclaredEdge, _Mapping]]] = ..., run_id: _Optional[str] = ..., event_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., allow_cycles: _Optional[bool] = ...) -> None: ...
+
+class DeclaredEdge(_message.Message):
+    __slots__ = ("source", "target", "kind", "subtypes", "expression", "masking")
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    TARGET_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    SUBTYPES_FIELD_NUMBER: _ClassVar[int]
+    EXPRESSION_FIELD_NUMBER: _ClassVar[int]
+    MASKING_FIELD_NUMBER: _ClassVar[int]
+    source: _common_pb2.Ref
+    target: _common_pb2.Ref
+    kind: str
+    subtypes: _containers.RepeatedScalarFieldContainer[str]
+    expression: str
+    masking: bool
+    def __init__(self, source: _Optional[_Union[_common_pb2.Ref, _Mapping]] = ..., target: _Optional[_Union[_common_pb2.Ref, _Mapping]] = ..., kind: _Optional[str] = ..., subtypes: _Optional[_Iterable[str]] = ..., expression: _Optional[str] = ..., masking: _Optional[bool] = ...) -> None: ...
+
+class DeclareEdgesResponse(_message.Message):
+    __slots__ = ("receipt",)
+    RECEIPT_FIELD_NUMBER: _ClassVar[int]
+    receipt: Receipt
+    def __init__(self, receipt: _Optional[_Union[Receipt, _Mapping]] = ...) -> None: ...
+
+class Receipt(_message.Message):
+    __slots__ = ("accepted", "rejected", "duplicates", "errors", "warnings", "position")
+    ACCEPTED_FIELD_NUMBER: _ClassVar[int]
+    REJECTED_FIELD_NUMBER: _ClassVar[int]
+    DUPLICATES_FIELD_NUMBER: _ClassVar[int]
+    ERRORS_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    POSITION_FIELD_NUMBER: _ClassVar[int]
+    accepted: int
+    rejected: int
+    duplicates: int
+    errors: _containers.RepeatedCompositeFieldContainer[Problem]
+    warnings: _containers.RepeatedCompositeFieldContainer[Problem]
+    position: int
+    def __init__(self, accepted: _Optional[int] = ..., rejected: _Optional[int] = ..., duplicates: _Optional[int] = ..., errors: _Optional[_Iterable[_Union[Problem, _Mapping]]] = ..., warnings: _Optional[_Iterable[_Union[Problem, _Mapping]]] = ..., position: _Optional[int] = ...) -> None: ...
+
+class Problem(_message.Message):
+    __slots__ = ("index", "field", "reason")
+    INDEX_FIELD_NUMBER: _ClassVar[int]
+    FIELD_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    index: int
+    field: str
+    reason: str
+    def __init__(self, index: _Optional[int] = ..., field: _Optional[str] = ..., reason: _Optional[str] = ...) -> None: ...

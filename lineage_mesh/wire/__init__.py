@@ -1,0 +1,1 @@
+"""Conversions between the model and protobuf messages."""

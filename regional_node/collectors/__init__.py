@@ -1,0 +1,1 @@
+"""Turn what producers send into facts."""

@@ -13,10 +13,13 @@ $(INSTALLED): pyproject.toml requirements.lock
 	$(BIN)/pip install --quiet --no-deps --editable .
 	touch $@
 
+# Without nats-server the demo falls back to the in-process bus; the tests need the real one.
 demo: install
+	@scripts/ensure-nats || true
 	$(BIN)/lineage-mesh demo $(ARGS)
 
 test: install
+	@scripts/ensure-nats
 	$(BIN)/pytest $(ARGS)
 
 lint: install

@@ -1,0 +1,3 @@
+from mesh_cli.main import main
+
+main()

@@ -1,0 +1,61 @@
+"""Finds the server and connects to it, failing quickly if it is not there."""
+
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import grpc
+
+from lineage_mesh.client import DEFAULT_SERVER, LineageClient
+from lineage_mesh.model.errors import ConfigError, UnavailableError
+from mesh_cli.failures import exit_on_error
+from mesh_cli.options import Format
+
+_HEALTH_CHECK = "/grpc.health.v1.Health/Check"
+_CONNECT_MILLISECONDS = 3000
+_PROBE_SECONDS = 30
+_ANSWER_SECONDS = 600
+
+
+@contextmanager
+def connect(server: str | None, config: Path | None, output: Format) -> Iterator[LineageClient]:
+    """A client whose errors end the command with a message and exit status 2."""
+    with exit_on_error(output):
+        address = server_address(server, config)
+        _require_server(address)
+        with LineageClient(address, timeout=_ANSWER_SECONDS) as client:
+            yield client
+
+
+def server_address(server: str | None, config: Path | None) -> str:
+    address = server or (_configured_server(config) if config else None) or DEFAULT_SERVER
+    if address.startswith(("http://", "https://")):
+        raise ConfigError(f"expected a gRPC address as HOST:PORT, not the URL {address}", field="server")
+    return address
+
+
+def _configured_server(config: Path) -> str | None:
+    try:
+        server = tomllib.loads(Path(config).read_text("utf-8-sig")).get("server")
+    except (OSError, ValueError) as error:
+        raise ConfigError(f"cannot read {config}: {error}", field="config") from None
+    if not isinstance(server, str | None):
+        raise ConfigError(f'must be "HOST:PORT" in {config}', field="server")
+    return server
+
+
+def _require_server(address: str) -> None:
+    """The client retries patiently, which suits a server that restarts but not a mistyped address."""
+    # Despite its name, this option is the time allowed for connecting.
+    options = [("grpc.min_reconnect_backoff_ms", _CONNECT_MILLISECONDS)]
+    with grpc.insecure_channel(address, options) as channel:
+        try:
+            channel.unary_unary(_HEALTH_CHECK)(b"", timeout=_PROBE_SECONDS)
+        except grpc.RpcError as error:
+            if error.code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED):
+                cause = str(error.details()).rpartition(": ")[2]
+                raise UnavailableError(
+                    f"cannot reach a gRPC server at {address} ({cause}). "
+                    "Name a node or an aggregator with --server, or start `lineage-mesh demo`."
+                ) from None

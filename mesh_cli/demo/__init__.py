@@ -1,0 +1,1 @@
+"""A whole mesh on one machine, loaded with an example company."""

@@ -1,0 +1,44 @@
+"""The demo's life: start, show, serve until a signal, and leave nothing behind."""
+
+import asyncio
+import shutil
+import signal
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import uvloop
+from lineage_mesh.api.process import configure_logging
+
+from mesh_cli.demo.example import REGIONS, example_folder
+from mesh_cli.demo.mesh import running_mesh
+from mesh_cli.demo.tour import load_example, print_invitation, print_trace
+from mesh_cli.nats_server import find_nats_server
+from mesh_cli.output.terminal import Terminal, styled
+
+
+def run_demo(once: bool) -> None:
+    nats_server = find_nats_server()
+    configure_logging("error")
+    with TemporaryDirectory(prefix="lineage-mesh-demo-") as folder:
+        uvloop.run(_run(Path(folder), nats_server, once))
+
+
+async def _run(folder: Path, nats_server: Path | None, once: bool) -> None:
+    # A signal lets the step in hand finish, so that no server is torn down under a request.
+    stopping = asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        asyncio.get_running_loop().add_signal_handler(number, stopping.set)
+
+    terminal = Terminal()
+    if nats_server is None:
+        terminal.line(styled("No nats-server was found, so the regions use the in-process bus.", "yellow"))
+    catalog = Path(shutil.copyfile(example_folder() / "catalog.yaml", folder / "catalog.yaml"))
+    async with running_mesh(folder, REGIONS, catalog, nats_server, default_ports=not once) as mesh:
+        bus = f"NATS JetStream at {mesh.nats}" if mesh.nats else "the in-process bus"
+        terminal.line(f"Started {len(mesh.nodes)} regional nodes and an aggregator on {bus}.")
+        for step in (load_example, print_trace):
+            if not stopping.is_set():
+                await asyncio.to_thread(step, mesh)
+        if not once and not stopping.is_set():
+            print_invitation(mesh, catalog)
+            await stopping.wait()

@@ -1,0 +1,103 @@
+"""How much is downstream: exact counts, without carrying the edges."""
+
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from lineage_mesh.analysis.assemble import assemble, report_conflicts
+from lineage_mesh.analysis.lookup import Start, current_columns
+from lineage_mesh.analysis.trail import Edges, Reach
+from lineage_mesh.analysis.view import View
+from lineage_mesh.analysis.walk import Walk, is_column
+from lineage_mesh.model.answers import Gap, ImpactCounts, Node
+from lineage_mesh.model.arrays import NO_INTS, Ints
+from lineage_mesh.model.edges import UNKNOWN_COLUMNS, asset_of, column_of, vertex
+from lineage_mesh.model.requests import Direction, Level
+
+_REMEMBERED = 16
+
+
+class Affected(NamedTuple):
+    counts: ImpactCounts
+    vertices: Ints  # one for each asset, in order of depth
+    depths: Ints
+    gaps: list[Gap]
+
+
+def affected_by(view: View, start: Start, depth: int | None) -> Affected:
+    """Remembered on the snapshot, so a repeat is quick and never out of date."""
+    memo, key = view.snapshot.memo, ("impact", start.vertices.tobytes(), depth, view.filter)
+    affected = memo.get(key)
+    if not isinstance(affected, Affected):
+        known_gaps = len(view.gaps)
+        affected = _count(view, start, depth)._replace(gaps=view.gaps[known_gaps:])
+        del view.gaps[known_gaps:]
+        if not view.filter.exclude_stale:  # staleness moves with the clock
+            if len(memo) >= _REMEMBERED:
+                memo.clear()
+            memo[key] = affected
+    view.gaps += affected.gaps
+    report_conflicts(view, asset_of(np.concatenate([start.vertices, affected.vertices])))
+    return affected
+
+
+def page_of(view: View, affected: Affected, offset: int, limit: int) -> list[Node]:
+    """Nearest first, then by name. Only the layers that the page touches are sorted."""
+    depths = affected.depths[offset : offset + limit]
+    if not len(depths):
+        return []
+    low, high = affected.depths.searchsorted([depths[0], int(depths[-1]) + 1]).tolist()
+    assets, names = view.fold.assets, asset_of(affected.vertices[low:high])
+    keys = zip(
+        affected.depths[low:high].tolist(),
+        map(assets.shown_name.__getitem__, names.tolist()),
+        map(view.fold.places.__getitem__, assets.shown_place.values.take(names).tolist()),
+        range(low, high),
+        strict=True,
+    )
+    rows = [key[3] for key in sorted(keys)[offset - low : offset - low + limit]]
+    reach = Reach(affected.vertices[rows], affected.depths[rows], Edges(*[NO_INTS] * 5))
+    return list(assemble(view, reach).nodes)
+
+
+def _count(view: View, start: Start, depth: int | None) -> Affected:
+    walk = Walk(view, Direction.DOWNSTREAM, start.level, keep_edges=False)
+    reach = walk.run(start.vertices, depth)
+    reached = asset_of(reach.vertex)
+    # Nodes are in order of depth, and of repeated assignments the last stays.
+    depths = np.zeros(len(view.snapshot.shown_as), np.int32)
+    depths[reached[::-1]] = reach.depth[::-1]
+    assets = np.flatnonzero(depths)
+    assets = assets.take(depths.take(assets).argsort(kind="stable"))
+    certain = np.zeros(len(depths), bool)
+    certain[reached[column_of(reach.vertex) != UNKNOWN_COLUMNS]] = True
+    possible = ~certain.take(assets)
+    if start.level == Level.TABLE:
+        reach = _from_all_columns(view, asset_of(start.vertices), depth)
+    regions: Counter[str] = Counter()
+    places = np.bincount(view.fold.assets.place.values.take(assets))
+    for place in np.flatnonzero(places).tolist():
+        regions[view.fold.places[place][0]] += places.item(place)
+    counts = ImpactCounts(
+        columns=int(np.count_nonzero(is_column(reach.vertex) & (reach.depth > 0))),
+        assets=len(assets),
+        jobs=_count_jobs(view, np.flatnonzero(walk.makers[: len(view.in_force)])),
+        possible_assets=int(possible.sum()),
+        assets_by_region=dict(sorted(regions.items())),
+    )
+    return Affected(counts, vertex(assets, possible * UNKNOWN_COLUMNS), depths.take(assets), [])
+
+
+def _from_all_columns(view: View, assets: Ints, depth: int | None) -> Reach:
+    keys = current_columns(view, assets.tolist()) or {UNKNOWN_COLUMNS}
+    start = np.array([asset << 32 | key for asset in assets.tolist() for key in keys], np.int64)
+    return Walk(view, Direction.DOWNSTREAM, Level.COLUMN, keep_edges=False).run(start, depth)
+
+
+def _count_jobs(view: View, bindings: Ints) -> int:
+    """A job that several sources report is several writers."""
+    writers = view.fold.writers
+    used = np.unique(view.fold.bindings.writer.values.take(bindings))
+    names = map(writers.name.__getitem__, used.tolist())
+    return len({job for job in zip(writers.place.values.take(used).tolist(), names, strict=True) if job[1]})

@@ -1,0 +1,195 @@
+"""The stitched graph as one query sees it: a store's edges, through identity and the query's filter."""
+
+import threading
+from array import array
+from collections.abc import Iterable
+
+import numpy as np
+
+from lineage_mesh.model.answers import Gap, Ref
+from lineage_mesh.model.arrays import NO_INTS, Flags, Ints, concatenate, distinct, join
+from lineage_mesh.model.edges import ASSET, Shape, asset_of, column_of, vertex
+from lineage_mesh.model.requests import Direction, EdgeFilter
+from lineage_mesh.model.times import FOREVER, LATEST
+from lineage_mesh.store.fold.assets import SEEN
+from lineage_mesh.store.fold.dictionaries import REPLICATION_LABEL
+from lineage_mesh.store.fold.spans import STANDING
+from lineage_mesh.store.graph import Reading
+from lineage_mesh.store.protocol import Hops
+
+NO_HOPS = Hops(NO_INTS, NO_INTS, NO_INTS, NO_INTS)
+
+
+class QueryCancelledError(Exception):
+    """Nobody is waiting for the answer any more."""
+
+
+def shapes(*wanted: Shape) -> Flags:
+    return np.array([shape in wanted for shape in Shape])
+
+
+TABLE_SHAPES = shapes(Shape.COVERED, Shape.OPAQUE, Shape.BLIND)
+COLUMN_SHAPES = shapes(Shape.COLUMN, Shape.INFLUENCE)
+_PROVES_COLUMN = shapes(Shape.COLUMN, Shape.INFLUENCE, Shape.SOURCELESS)
+
+
+def merge_hops(parts: Iterable[Hops]) -> Hops:
+    filled = [part for part in parts if len(part.owner)]
+    return Hops(*(concatenate(list(arrays)) for arrays in zip(*filled, strict=True))) if filled else NO_HOPS
+
+
+class View:
+    """Vertices here are always those of the name that an asset is shown as.
+
+    In `Hops`, a binding past the fold's last stands for a global table: the maker of a replication edge.
+    """
+
+    def __init__(
+        self, reading: Reading, edge_filter: EdgeFilter, now: int, cancelled: threading.Event
+    ) -> None:
+        self.snapshot = reading.snapshot
+        self.fold = reading.snapshot.fold
+        self.filter = edge_filter
+        self.now = now if self.snapshot.at == LATEST else min(now, self.snapshot.at)
+        self.gaps: list[Gap] = []
+        self._cancelled = cancelled
+        self._reader = reading.store.reader()
+        self.vertices = self._reader.vertices
+        self.in_force = self.snapshot.in_force
+        if len(self.snapshot.lingering):
+            self.in_force = self._keep_needed_drops()
+        if edge_filter.exclude_stale:
+            bindings = np.flatnonzero(self.in_force)
+            self.in_force = self.in_force.copy()
+            self.in_force[bindings[self.stale(bindings)]] = False
+
+    def check_cancelled(self) -> None:
+        if self._cancelled.is_set():
+            raise QueryCancelledError
+
+    def hops(self, vertices: Ints, direction: Direction, handles: Ints | None = None) -> Hops:
+        """The stored edges in force at these vertices, under any of their names."""
+        self.check_cancelled()
+        if not len(vertices):
+            return NO_HOPS
+        handles = self.vertices.handles(vertices) if handles is None else handles
+        if not self.snapshot.has_aliases:
+            return self._reader.step(handles, direction, self.in_force)
+        names, owners = self.snapshot.other_names(asset_of(vertices))
+        if len(names):
+            others = self.vertices.handles(vertex(names, column_of(vertices.take(owners))))
+            owners = np.concatenate([np.arange(len(handles), dtype=np.int32), owners])
+            hops = self._reader.step(np.concatenate([handles, others]), direction, self.in_force)
+            hops = hops._replace(owner=owners.take(hops.owner))
+        else:
+            hops = self._reader.step(handles, direction, self.in_force)
+        far = self.vertices.vertices(hops.neighbour)
+        assets = asset_of(far)
+        shown = self.snapshot.shown_as.take(assets)
+        if len(moved := np.flatnonzero(shown != assets)):
+            hops.neighbour[moved] = self.vertices.handles(vertex(shown[moved], column_of(far[moved])))
+        return hops
+
+    def replication(self, vertices: Ints, direction: Direction) -> Hops:
+        """The edges between copies of global tables. Columns pass through by name."""
+        if not self.snapshot.globals.tables:
+            return NO_HOPS
+        near, far, table = self.snapshot.flows[direction == Direction.UPSTREAM].T
+        assets = asset_of(vertices)
+        copies = np.flatnonzero(self.snapshot.global_table.take(assets) >= 0).astype(np.int32)
+        if not len(copies):
+            return NO_HOPS
+        rows, owners = join(near, assets.take(copies))
+        owners = copies.take(owners)
+        handles = self.vertices.handles(vertex(far.take(rows), column_of(vertices.take(owners))))
+        labels = np.full(len(rows), REPLICATION_LABEL, np.int32)
+        return Hops(owners, handles, labels, table.take(rows) + len(self.in_force))
+
+    def shaped(self, hops: Hops, wanted: Flags) -> Hops:
+        """The hops of some shapes that the query's filter lets through."""
+        if not len(hops.label):
+            return hops
+        labels = self.fold.labels
+        keep = wanted.take(labels.shape.values.take(hops.label))
+        if self.filter.exclude_indirect:
+            keep &= ~labels.indirect.values.take(hops.label)
+        return hops.where(keep)
+
+    def columns_ever(self, assets: Ints) -> Ints:
+        """Vertices of the columns that the store knows, with edges in force or not."""
+        names = np.concatenate([assets, self.snapshot.other_names(assets)[0]])
+        found = self._reader.columns(names)
+        return distinct(vertex(self.snapshot.shown_as.take(asset_of(found)), column_of(found)))
+
+    def with_edges(self, columns: Ints) -> Ints:
+        """Those of the column vertices that an edge in force touches."""
+        used = np.zeros(len(columns), bool)
+        for direction in Direction:
+            unused = np.flatnonzero(~used)
+            hops = self.hops(columns.take(unused), direction)
+            real = _PROVES_COLUMN.take(self.fold.labels.shape.values.take(hops.label))
+            used[unused.take(hops.owner[real])] = True
+        return columns[used]
+
+    def stale(self, bindings: Ints) -> Flags:
+        spans, slots = self.fold.spans, self.snapshot.slot.take(bindings)
+        patience = self.fold.writers.patience.values.take(self.fold.bindings.writer.values.take(bindings))
+        overdue = self.now - spans.last_seen.values.take(slots) > patience
+        stale: Flags = overdue & (patience > 0) & (spans.flags.values.take(slots) & STANDING == 0)
+        return stale
+
+    def exists(self, asset: int) -> bool:
+        """Whether an event or a global table in force has named it."""
+        if any(self.fold.assets.flags[name] & SEEN for name in self.snapshot.names(asset)):
+            return True
+        return bool(self.snapshot.globals.tables) and self.snapshot.global_table.item(asset) >= 0
+
+    def dropped(self, asset: int) -> bool:
+        return bool(self.snapshot.absent_since[asset] != FOREVER)
+
+    def ref(self, asset: int) -> Ref:
+        assets = self.fold.assets
+        shown = assets.shown(asset)
+        aliases = sorted(name for name in self.spelled_names(asset) if name != shown)
+        return Ref(*shown, aliases=tuple(Ref(*name) for name in aliases))
+
+    def spelled_names(self, asset: int) -> list[tuple[str, str, str]]:
+        assets = self.fold.assets
+        keys = [(name, assets.key(name)) for name in self.snapshot.names(asset)]
+        return [
+            (key[0], *spelling) for name, key in keys for spelling in assets.spellings.get(name, [key[1:]])
+        ]
+
+    def column_name(self, asset: int, column: int) -> str:
+        columns = self.fold.columns
+        for name in self.spelling_donors(asset):
+            for spelling in array("i", self.fold.assets.column_spellings.get(name, b"")):
+                if columns.keys[spelling] == column:
+                    return columns.names[spelling]
+        return columns.names[column]
+
+    def spelling_donors(self, asset: int) -> list[int]:
+        """The names whose spelling of a column the asset takes, in order of preference."""
+        copies = dict.fromkeys([asset, *self.snapshot.copies(asset)])
+        key = self.fold.assets.key
+        return [name for copy in copies for name in (copy, *sorted(self.snapshot.names(copy)[1:], key=key))]
+
+    def _keep_needed_drops(self) -> Flags:
+        """A dropped asset keeps its incoming edges while a live one derives from it."""
+        snapshot = self.snapshot
+        if snapshot.kept_alive is None:
+            outputs = snapshot.shown_as.take(self.fold.bindings.output.values.take(snapshot.lingering))
+            absent = snapshot.absent_since.take(outputs) != FOREVER
+            lingering, outputs = snapshot.lingering[absent], outputs[absent]
+            self.in_force = snapshot.in_force.copy()
+            self.in_force[lingering] = True
+            dropped = distinct(outputs)
+            hops = self.hops(vertex(dropped, ASSET), Direction.DOWNSTREAM)
+            hops = hops.where(TABLE_SHAPES.take(self.fold.labels.shape.values.take(hops.label)))
+            sources, targets = dropped.take(hops.owner), asset_of(self.vertices.vertices(hops.neighbour))
+            needed = snapshot.absent_since == FOREVER
+            while len(more := sources[needed.take(targets) & ~needed.take(sources)]):
+                needed[more] = True
+            self.in_force[lingering[~needed.take(outputs)]] = False
+            snapshot.kept_alive = self.in_force
+        return snapshot.kept_alive

@@ -1,0 +1,200 @@
+"""Breadth-first walks, a whole frontier at a time.
+
+A column walk has three sorts of node. A column. An asset, reached by an influence on its rows:
+downstream that affects all its columns. And an asset's unknown columns, reached through a job that
+gave no column lineage, from where the walk goes on at asset level and what it finds is only possible.
+"""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from lineage_mesh.analysis.trail import Reach, Trail
+from lineage_mesh.analysis.view import COLUMN_SHAPES, TABLE_SHAPES, View, shapes
+from lineage_mesh.model.answers import Gap
+from lineage_mesh.model.arrays import Flags, Ints, concatenate, distinct, join, renumber
+from lineage_mesh.model.edges import ASSET, FIRST_COLUMN, UNKNOWN_COLUMNS, Shape, asset_of, column_of, vertex
+from lineage_mesh.model.requests import Direction, Level
+from lineage_mesh.store.fold.spans import PROVISIONAL
+from lineage_mesh.store.protocol import Hops
+
+_LISTED_GAPS = 100
+_UNMAPPED = shapes(Shape.OPAQUE, Shape.BLIND)
+_BLIND = shapes(Shape.BLIND)
+_MAPPED_IN_PART = shapes(Shape.COVERED, Shape.OPAQUE)
+_COLUMN = shapes(Shape.COLUMN)
+_INFLUENCE = shapes(Shape.INFLUENCE)
+_NAMESAKE = shapes(Shape.NAMESAKE)
+
+# Hops whose owners are node numbers, and whether they are only possible.
+Found = Iterator[tuple[Hops, bool]]
+
+
+def _from(nodes: Ints, hops: Hops) -> Hops:
+    return hops._replace(owner=nodes.take(hops.owner))
+
+
+class Walk:
+    def __init__(self, view: View, direction: Direction, level: Level, *, keep_edges: bool = True) -> None:
+        self._view = view
+        self._direction = direction
+        self._level = level
+        self._keep_edges = keep_edges
+        self._trail = Trail(view, direction)
+        self._depth = 0
+        self._influenced = np.zeros(len(view.snapshot.shown_as), bool)
+        self._unmapped: list[Ints] = []
+        # Which makers' edges were followed, where the edges themselves are not kept.
+        self.makers = np.zeros(len(view.in_force) + len(view.snapshot.globals.tables), bool)
+
+    def run(self, start: Ints, depth: int | None, stop: Callable[[Ints], bool] | None = None) -> Reach:
+        """Adds its gaps to the view. `stop` sees each layer's vertices and can end the walk."""
+        trail = self._trail
+        trail.visit(self._view.vertices.handles(start), 0)
+        first = 0
+        while first < len(trail):
+            if self._level == Level.COLUMN and self._direction == Direction.DOWNSTREAM:
+                self._spread(trail.vertices.values[first:])
+            if self._depth == depth or (stop and stop(trail.vertices.values[first:])):
+                break
+            found = list(self._expand(first))
+            first = len(trail)
+            self._depth += 1
+            for hops, possible in found:
+                self._follow(hops, possible)
+        self._report_unmapped()
+        return trail.finish()
+
+    def _follow(self, hops: Hops, possible: bool) -> None:
+        if not len(hops.owner):
+            return
+        self._trail.visit(hops.neighbour, self._depth)
+        if self._keep_edges:
+            self._trail.add_edges(hops, possible=possible)
+        else:
+            self.makers[hops.binding] = True
+
+    def _spread(self, vertices: Ints) -> None:
+        assets = asset_of(vertices[column_of(vertices) == ASSET])
+        if len(assets):
+            columns = self._view.with_edges(self._view.columns_ever(assets))
+            self._trail.visit(self._view.vertices.handles(columns), self._depth)
+
+    def _expand(self, first: int) -> Found:
+        view, direction = self._view, self._direction
+        vertices, handles = self._trail.vertices.values[first:], self._trail.handles.values[first:]
+        nodes: Ints = np.arange(first, first + len(vertices), dtype=np.int32)
+        if self._level == Level.TABLE:
+            yield _from(nodes, view.shaped(view.hops(vertices, direction, handles), TABLE_SHAPES)), False
+            yield _from(nodes, view.replication(vertices, direction)), False
+            return
+        unknown = column_of(vertices) == UNKNOWN_COLUMNS
+        if unknown.any():
+            hops = view.shaped(view.hops(vertices[unknown] - UNKNOWN_COLUMNS, direction), TABLE_SHAPES)
+            yield self._to_unknown(_from(nodes[unknown], hops)), True
+            yield _from(nodes[unknown], view.replication(vertices[unknown], direction)), True
+            vertices, handles, nodes = vertices[~unknown], handles[~unknown], nodes[~unknown]
+        yield _from(nodes, view.replication(vertices, direction)), False
+        step = self._downstream if direction == Direction.DOWNSTREAM else self._upstream
+        if len(vertices):
+            yield from step(vertices, handles, nodes)
+
+    def _downstream(self, vertices: Ints, handles: Ints, nodes: Ints) -> Found:
+        view = self._view
+        # At an asset's own vertex this finds its table edges, which the shapes below leave out.
+        hops = _from(nodes, view.hops(vertices, self._direction, handles))
+        mapped = view.shaped(hops, COLUMN_SHAPES)
+        yield mapped, False
+        if mapped is not hops:
+            yield self._give_up(view.shaped(hops, _NAMESAKE)), True
+        assets, asset_numbers, table_hops = self._table_hops(vertices)
+        yield self._fall_back(self._shaped(assets, table_hops, _UNMAPPED), asset_numbers, nodes), True
+
+    def _upstream(self, vertices: Ints, handles: Ints, nodes: Ints) -> Found:
+        view = self._view
+        hops = view.hops(vertices, self._direction, handles)
+        yield _from(nodes, view.shaped(hops, _COLUMN)), False
+        assets, asset_numbers, table_hops = self._table_hops(vertices)
+        yield self._influences(assets, view.shaped(table_hops, _INFLUENCE)), False
+        yield self._fall_back(self._shaped(assets, table_hops, _BLIND), asset_numbers, nodes), True
+        unexplained = np.ones(len(vertices), bool)
+        unexplained[hops.owner] = False
+        if unexplained.any():
+            partial = self._shaped(assets, table_hops, _MAPPED_IN_PART)
+            yield self._fall_back(partial, asset_numbers[unexplained], nodes[unexplained]), True
+
+    def _table_hops(self, vertices: Ints) -> tuple[Ints, Ints, Hops]:
+        """The frontier's assets, each vertex's index among them, and the hops at them."""
+        assets, numbers = renumber(asset_of(vertices), len(self._influenced))
+        return assets, numbers, self._view.hops(vertex(assets, ASSET), self._direction)
+
+    def _influences(self, assets: Ints, hops: Hops) -> Hops:
+        """Influences end at the asset, which joins the layer of its columns."""
+        hops = hops.where(~self._influenced.take(assets.take(hops.owner)))
+        if not len(hops.owner):
+            return hops
+        owners = assets.take(hops.owner)
+        self._influenced[owners] = True
+        handles = self._view.vertices.handles(vertex(owners, ASSET))
+        self._trail.visit(handles, self._depth)
+        return hops._replace(owner=self._trail.numbers(handles))
+
+    def _shaped(self, assets: Ints, table_hops: Hops, wanted: Flags) -> Hops:
+        """Table hops that give real cause for doubt."""
+        view, fold = self._view, self._view.fold
+        hops = view.shaped(table_hops, wanted)
+        if not len(hops.owner):
+            return hops
+        # An incremental job lists its output among its inputs; its column lineage is whole without it.
+        loops = asset_of(view.vertices.vertices(hops.neighbour)) == assets.take(hops.owner)
+        hops = hops.where(~loops | (fold.labels.shape.values.take(hops.label) == Shape.BLIND))
+        # A run that has only started says less than its job's last finished one.
+        if (unfinished := self._unfinished(hops)).any():
+            settled = set(self._identities(table_hops.where(~self._unfinished(table_hops))))
+            repeats = np.fromiter((each in settled for each in self._identities(hops)), bool)
+            hops = hops.where(~(unfinished & repeats))
+        return hops
+
+    def _unfinished(self, hops: Hops) -> Flags:
+        slots = self._view.snapshot.slot.take(hops.binding)
+        return self._view.fold.spans.flags.values.take(slots) & PROVISIONAL > 0
+
+    def _identities(self, hops: Hops) -> Iterator[tuple[int, int, int]]:
+        writers = self._view.fold.bindings.writer.values.take(hops.binding)
+        return zip(hops.owner.tolist(), hops.neighbour.tolist(), writers.tolist(), strict=True)
+
+    def _fall_back(self, table_hops: Hops, asset_numbers: Ints, nodes: Ints) -> Hops:
+        """Gives each node the table hops of its asset."""
+        if not len(table_hops.owner):
+            return table_hops
+        affected = np.zeros(max(asset_numbers.max(), table_hops.owner.max()) + 1, bool)
+        affected[table_hops.owner] = True
+        chosen = affected.take(asset_numbers)
+        order = table_hops.owner.argsort()
+        rows, owners = join(table_hops.owner.take(order), asset_numbers[chosen])
+        rows = order.take(rows)
+        return self._give_up(Hops(nodes[chosen].take(owners), *(part.take(rows) for part in table_hops[1:])))
+
+    def _give_up(self, hops: Hops) -> Hops:
+        self._unmapped.append(hops.binding)
+        return self._to_unknown(hops)
+
+    def _to_unknown(self, hops: Hops) -> Hops:
+        table = self._view.vertices
+        return hops._replace(neighbour=table.handles(table.vertices(hops.neighbour) + UNKNOWN_COLUMNS))
+
+    def _report_unmapped(self) -> None:
+        view, fold = self._view, self._view.fold
+        subjects = set()
+        for binding in distinct(concatenate(self._unmapped)).tolist():
+            region, _, name = fold.assets.shown(view.snapshot.shown_as.item(fold.bindings.output[binding]))
+            job = fold.writers.name[fold.bindings.writer[binding]]
+            subjects.add(f"{name} ({region})" + (f", written by {job}" if job else ""))
+        listed = sorted(subjects)[:_LISTED_GAPS]
+        if len(subjects) > len(listed):
+            listed.append(f"{len(subjects) - len(listed)} more")
+        view.gaps += [Gap("no_column_lineage", subject) for subject in listed]
+
+
+def is_column(vertices: Ints) -> Flags:
+    return column_of(vertices) >= FIRST_COLUMN

@@ -1,0 +1,95 @@
+"""What all HTTP routes share: JSON answers, errors, and the OpenAPI document."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from lineage_mesh import __version__
+from lineage_mesh.model.answers import Ref
+from lineage_mesh.model.errors import (
+    AmbiguousNameError,
+    InvalidInputError,
+    LineageError,
+    NotFoundError,
+    TooLargeError,
+    UnavailableError,
+)
+
+_STATUSES = {
+    InvalidInputError: 400,
+    NotFoundError: 404,
+    AmbiguousNameError: 409,
+    TooLargeError: 413,
+    UnavailableError: 503,
+}
+_SCHEMA_PATH = "#/components/schemas/{name}"
+_documented: set[type] = set()
+
+
+class Error(msgspec.Struct):
+    error: str
+    message: str
+    field: str | None = None
+    candidates: tuple[Ref, ...] = ()
+
+
+def json_response(value: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+    return Response(msgspec.json.encode(value), status, headers, "application/json")
+
+
+def documented(kind: type, media_type: str = "application/json") -> dict[str, Any]:
+    """An OpenAPI response or request body that holds a struct."""
+    _documented.add(kind)
+    schema = {"$ref": _SCHEMA_PATH.format(name=kind.__name__)}
+    return {"description": kind.__doc__ or kind.__name__, "content": {media_type: {"schema": schema}}}
+
+
+def answers(kind: type, media_type: str = "application/json") -> dict[int | str, dict[str, Any]]:
+    return {200: documented(kind, media_type), "4XX": documented(Error)}
+
+
+class _App(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        document = super().openapi()
+        _, schemas = msgspec.json.schema_components(sorted(_documented, key=str), ref_template=_SCHEMA_PATH)
+        document.setdefault("components", {}).setdefault("schemas", {}).update(schemas)
+        return document
+
+
+def new_app() -> FastAPI:
+    # No docs pages, as they load from a CDN; no redirects, as a client may follow one with a bodiless GET.
+    app = _App(
+        title="lineage-mesh", version=__version__, docs_url=None, redoc_url=None, redirect_slashes=False
+    )
+    for kind in (LineageError, RequestValidationError, HTTPException, ClientDisconnect):
+        app.add_exception_handler(kind, _on_error)
+    return app
+
+
+def error_response(error: LineageError) -> Response:
+    body = Error(error.code, str(error), error.field, error.candidates)
+    headers = {"Retry-After": "1"} if isinstance(error, UnavailableError) else None
+    return json_response(body, _STATUSES.get(type(error), 500), headers)
+
+
+async def _on_error(request: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        problem = error.errors()[0]
+        reason = (
+            "is not a parameter of this route" if problem["type"] == "extra_forbidden" else problem["msg"]
+        )
+        error = InvalidInputError(reason, field=str(problem["loc"][-1]))
+    if isinstance(error, LineageError):
+        return error_response(error)
+    if isinstance(error, HTTPException):
+        code = NotFoundError.code if error.status_code == 404 else InvalidInputError.code
+        message = (
+            f"{request.method} {request.url.path}: {error.detail}; /openapi.json lists this server's routes"
+        )
+        return json_response(Error(code, message), error.status_code, error.headers)
+    return Response(status_code=499)  # the client has gone

@@ -1,0 +1,44 @@
+"""Prometheus metrics that are read from the server's state at each scrape."""
+
+from collections.abc import Iterator
+
+from prometheus_client import CollectorRegistry, ProcessCollector
+from prometheus_client.core import GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from lineage_mesh.api.queries import Queries
+
+
+class _State(Collector):
+    def __init__(self, queries: Queries) -> None:
+        self._queries = queries
+
+    def collect(self) -> Iterator[Metric]:
+        graph = self._queries.graph
+        lag = GaugeMetricFamily(
+            "lineage_replication_lag_seconds",
+            "Time since the region was last known to be whole.",
+            labels=["region"],
+        )
+        position = GaugeMetricFamily(
+            "lineage_position_facts", "The region's facts that queries see.", labels=["region"]
+        )
+        for region in self._queries.role.regions(graph.fold.applied):
+            lag.add_metric([region.region], region.lag_seconds)
+            position.add_metric([region.region], region.position)
+        yield from (lag, position)
+        behind = max(0, graph.journal.position - graph.fold.position)
+        yield GaugeMetricFamily(
+            "lineage_store_lag_facts", "Stored facts that queries do not see yet.", behind
+        )
+        yield GaugeMetricFamily(
+            "lineage_quarantined_facts", "Facts that could not be folded.", graph.fold.quarantined
+        )
+
+
+def new_registry(queries: Queries) -> CollectorRegistry:
+    """One for each server, as a demo runs several in one process."""
+    registry = CollectorRegistry()
+    registry.register(_State(queries))
+    ProcessCollector(registry=registry)
+    return registry

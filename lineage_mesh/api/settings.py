@@ -1,0 +1,161 @@
+"""Settings that node and aggregator share. Flags override the environment, which overrides the TOML file."""
+
+import ipaddress
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
+
+from lineage_mesh.model.errors import ConfigError
+from lineage_mesh.model.names import NamingRules
+
+S = TypeVar("S", bound="ServerSettings")
+_SECTIONS = ("node", "aggregator")
+
+
+def split_address(address: str) -> tuple[str, int]:
+    host, _, port = address.rpartition(":")
+    if not host or not port.isdecimal() or int(port) > 65535:
+        raise ValueError(f"{address!r} is not HOST:PORT")
+    return host.strip("[]"), int(port)
+
+
+def _address(address: str) -> str:
+    split_address(address)
+    return address
+
+
+def _pattern(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
+    return pattern
+
+
+def _template(template: tuple[str, str]) -> tuple[str, str]:
+    try:
+        re.sub(_pattern(template[0]), template[1], "")
+    except (re.error, IndexError) as error:
+        raise ValueError(f"{template[1]!r} is not a replacement for {template[0]!r}: {error}") from None
+    return template
+
+
+def _nats_urls(urls: str) -> str:
+    if not all(
+        re.fullmatch(r"((nats|tls)://)?([^/@]*@)?[\w.\[\]:-]+/?", url.strip()) for url in urls.split(",")
+    ):
+        raise ValueError("expected nats://HOST:PORT, or several with commas between")
+    return urls
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+Address = Annotated[str, AfterValidator(_address)]
+Pattern = Annotated[str, AfterValidator(_pattern)]
+Template = Annotated[tuple[str, str], AfterValidator(_template)]
+Seconds = Annotated[float, Field(gt=0)]
+
+
+class NamingSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    builtin_templates: bool = True
+    path_templates: tuple[Template, ...] = ()
+    job_templates: tuple[Template, ...] = ()
+    exclude_assets: tuple[Pattern, ...] = ()
+    exclude_jobs: tuple[Pattern, ...] = ()
+
+    @property
+    def rules(self) -> NamingRules:
+        return NamingRules(**self.model_dump())
+
+
+class ServerSettings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="LINEAGE_MESH_", env_nested_delimiter="__", env_ignore_empty=True, extra="forbid"
+    )
+    section: ClassVar[str]
+
+    data_dir: Path
+    grpc: Address = "127.0.0.1:50051"
+    http: Address = "127.0.0.1:5000"
+    nats: Annotated[str, AfterValidator(_nats_urls)] | None = Field(default=None, repr=False)
+    store: str = Field(default="embedded", repr=False)
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)] = "info"
+    allow_unauthenticated: bool = False
+    naming: NamingSettings = NamingSettings()
+
+    @model_validator(mode="after")
+    def _stay_on_loopback(self) -> Self:
+        for address in (self.grpc, self.http):
+            if not self.allow_unauthenticated and not _is_loopback(split_address(address)[0]):
+                raise ValueError(
+                    f"{address} is not a loopback address, and anyone who reaches it could read and write "
+                    "lineage; pass --allow-unauthenticated if the network protects it"
+                )
+        return self
+
+
+def load_settings(kind: type[S], config: Path | None, **flags: Any) -> S:
+    """A flag that is None was not given."""
+    try:
+        values = _merge(_read_file(config, kind.section) if config else {}, EnvSettingsSource(kind)())
+        return kind(**_merge(values, {name: value for name, value in flags.items() if value is not None}))
+    except SettingsError as error:
+        raise ConfigError(f"{error}; a list or table in the environment is written as JSON") from None
+    except ValidationError as error:
+        raise ConfigError("; ".join(_explain(problem) for problem in error.errors())) from None
+
+
+def _read_file(path: Path, section: str) -> dict[str, Any]:
+    """Top-level keys serve both roles; [node] and [aggregator] serve one."""
+    try:
+        data = path.read_bytes()
+        document = tomllib.loads(
+            data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        )
+    except OSError as error:
+        raise ConfigError(f"cannot read {path}: {error.strerror}") from None
+    except ValueError as error:
+        raise ConfigError(f"{path} is not valid TOML: {error}") from None
+    own = document.get(section, {})
+    if not isinstance(own, dict):
+        raise ConfigError(f"{path}: {section} must be a table, written [{section}]")
+    values = _merge({key: value for key, value in document.items() if key not in (*_SECTIONS, "server")}, own)
+    for key in ("data_dir", "catalog"):
+        if isinstance(values.get(key), str):
+            values[key] = path.parent / Path(values[key]).expanduser()
+    return values
+
+
+def _merge(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
+    nested = (key for key in over if isinstance(over[key], dict) and isinstance(base.get(key), dict))
+    return {**base, **over, **{key: _merge(base[key], over[key]) for key in nested}}
+
+
+def _explain(problem: Any) -> str:
+    name = ".".join(str(part) for part in problem["loc"])
+    if problem["type"] == "missing" and len(problem["loc"]) == 1:
+        flag = name.replace("_", "-")
+        return f"{name} is required: pass --{flag}, set LINEAGE_MESH_{name.upper()}, or use a config file"
+    if problem["type"] == "extra_forbidden":
+        return f"{name} is not a setting"
+    message = str(problem["msg"]).removeprefix("Value error, ")
+    return f"{name}: {message}" if name else message

@@ -1,0 +1,49 @@
+"""Edges as stores hold them: between names, before identity joins any."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from lineage_mesh.model.arrays import Ints
+
+# A vertex is an asset id and a column id in one integer. Two column ids are not columns:
+ASSET = 0  # the asset itself
+UNKNOWN_COLUMNS = 1  # where a column walk goes on at asset level; never stored
+FIRST_COLUMN = 2
+
+DIRECT = "direct"
+INDIRECT = "indirect"
+REPLICATION = "replication"
+
+
+class Shape(IntEnum):
+    """What an edge joins, and what a column walk makes of it."""
+
+    COLUMN = 0  # column to column
+    INFLUENCE = 1  # column to asset: it decides which rows there are
+    COVERED = 2  # asset to asset, spelled out by column edges
+    OPAQUE = 3  # asset to asset; the job's column lineage leaves this input out
+    BLIND = 4  # asset to asset; the job gave no column lineage
+    SOURCELESS = 5  # marks a target column as coming from no input; never shown
+    NAMESAKE = 6  # column to asset, whose column of that name has no stated origin
+
+
+class Label(NamedTuple):
+    shape: Shape
+    kind: str
+    subtypes: tuple[str, ...] = ()
+    masking: bool = False
+    expression: str = ""
+
+
+def vertex(assets: Ints, columns: Ints | int) -> Ints:
+    return (assets.astype(np.int64) << 32) | columns
+
+
+def asset_of(vertices: Ints) -> Ints:
+    return (vertices >> 32).astype(np.int32)
+
+
+def column_of(vertices: Ints) -> Ints:
+    return vertices.astype(np.int32)

@@ -1,0 +1,253 @@
+"""Facts: the stored and shipped format. docs/formats.md gives the rules for changing it.
+
+Each is a MessagePack array, its tag first. Fields are positional, so new ones go last, with a default.
+Names are as the producer sent them; an empty region means the region of the log.
+"""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from enum import IntEnum, StrEnum
+from typing import Annotated, TypeAlias, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+# Years 1 to 9999, which is what an answer can show.
+Instant: TypeAlias = Annotated[int, Meta(ge=-62_135_596_800_000_000, le=253_402_300_799_999_999)]
+Count: TypeAlias = Annotated[int, Meta(ge=0, le=2**63 - 1)]
+
+WHOLE = -1  # in a derivation's edges: the asset itself, not a column
+FRAGMENT_BYTES = 48 * 1024
+
+
+class Source(StrEnum):
+    """Who reported a fact. One source never erases another's."""
+
+    EMITTER = "emitter"
+    PARSER = "parser"
+    DBT = "dbt"
+    TRACE = "trace"
+    CATALOG = "catalog"
+    DECLARED = "declared"
+
+
+class State(IntEnum):
+    """Of two ends at one instant, the greater counts."""
+
+    RUNNING = 0
+    DECLARED = 1
+    COMPLETE = 2
+    ABORTED = 3
+    FAILED = 4
+
+
+class Role(IntEnum):
+    READ = 0
+    WRITE = 1
+    CITED = 2  # named only inside a derivation
+    DESCRIBED = 3  # the subject of a dataset event
+
+
+class Record(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+    pass
+
+
+class Name(Record, frozen=True, order=True):
+    namespace: str
+    name: str
+    region: str = ""
+    scope: str = ""  # the job within which alone the name means something
+
+
+class Field(Record, frozen=True):
+    path: str
+    type: str | None = None
+    description: str | None = None
+    nullable: bool | None = None
+
+
+class Symlink(Record, frozen=True):
+    name: Name
+    is_location: bool = False  # else the described asset is the location, and this names it
+
+
+class Transform(Record, frozen=True, order=True):
+    kind: str
+    subtypes: tuple[str, ...] = ()
+    masking: bool = False
+    expression: str = ""
+
+
+class Assertion(Record, frozen=True):
+    name: str
+    success: bool
+    column: str | None = None
+    severity: str | None = None
+
+
+Owners: TypeAlias = tuple[tuple[str, str | None], ...]  # name, type
+Tags: TypeAlias = tuple[tuple[str, str, str | None], ...]  # key, value, column
+
+
+class Content(Record, frozen=True):
+    """Timeless and addressed by its hash. A log holds it before the first fact that refers to it."""
+
+    id: bytes
+
+
+class AssetDescription(Content, frozen=True, tag=1):
+    """None is a facet that was not sent; an empty value is one that was deleted."""
+
+    name: Name
+    columns: tuple[Field, ...] | None = None
+    symlinks: tuple[Symlink, ...] | None = None
+    kind: str | None = None
+    description: str | None = None
+    owners: Owners | None = None
+    tags: Tags | None = None
+
+
+class JobDescription(Content, frozen=True, tag=2):
+    name: Name
+    stable_name: str = ""  # set where the name differs from run to run
+    engine: str | None = None
+    streaming: bool = False
+    snapshots: bool = False  # each event stands alone for its window
+    parent: Name | None = None
+    sql_fingerprint: str | None = None
+    description: str | None = None
+    owners: Owners | None = None
+    tags: Tags | None = None
+
+
+class Derivation(Content, frozen=True, tag=3):
+    """How one output is made."""
+
+    output: Name
+    sources: tuple[Name, ...]
+    columns: tuple[str, ...]
+    transforms: tuple[Transform, ...]
+    edges: tuple[int, ...]  # fours: source, source column, target column, transform
+    exclusive: bool = False  # the run's other inputs do not feed this output
+    sourceless: tuple[int, ...] = ()  # output columns said to come from no input
+    uncovered: tuple[int, ...] = ()  # output columns whose origin is not given
+
+    def __post_init__(self) -> None:
+        if len(self.edges) % 4:
+            raise ValueError("edges do not come in fours")
+        for indices, low, limit in (
+            (self.edges[0::4], 0, len(self.sources)),
+            (self.edges[1::4] + self.edges[2::4], WHOLE, len(self.columns)),
+            (self.edges[3::4], 0, len(self.transforms)),
+            (self.sourceless + self.uncovered, 0, len(self.columns)),
+        ):
+            if indices and not low <= min(indices) <= max(indices) < limit:
+                raise ValueError("an index is out of range")
+
+
+class Use(Record, frozen=True):
+    """An asset as one event names it."""
+
+    asset: bytes  # an AssetDescription
+    role: Role
+    derivation: bytes | None = None
+    lifecycle: str = ""  # create, alter, overwrite, truncate, drop or rename
+    previous: bytes | None = None  # an AssetDescription: the name before a rename
+    statistics: tuple[tuple[str, Count], ...] = ()
+    assertions: tuple[Assertion, ...] = ()
+    partitions: tuple[str, ...] = ()
+
+
+class Derived(Record, frozen=True):
+    """Made from a raw event. For one (origin, source), only the highest generation counts."""
+
+    origin: bytes
+    source: Source
+    generation: Count
+    recorded_time: Instant
+
+
+class Observation(Derived, frozen=True, tag=4):
+    """What one event says. Those of one run add up."""
+
+    event_time: Instant
+    state: State
+    job: bytes | None = None  # a JobDescription
+    run_id: str = ""
+    uses: tuple[Use, ...] = ()
+    parent_run: str = ""
+    explicit: bool = False  # the run states its pairings, so inputs are not paired with outputs
+    error_class: str | None = None
+    nominal_start: Instant | None = None
+    nominal_end: Instant | None = None
+
+
+class Retraction(Derived, frozen=True, tag=5):
+    """An empty generation."""
+
+
+class Same(Record, frozen=True, tag=1):
+    names: tuple[Name, ...]
+
+
+class GlobalTable(Record, frozen=True, tag=2):
+    name: str
+    primary: Name | None
+    replicas: tuple[Name, ...]
+
+
+class Home(Record, frozen=True, tag=3):
+    namespace: str
+    region: str
+
+
+class ExpectedRegions(Record, frozen=True, tag=4):
+    regions: tuple[str, ...]
+
+
+Statement: TypeAlias = Same | GlobalTable | Home | ExpectedRegions
+
+
+class CatalogEntry(Record, frozen=True, tag=6):
+    """A version of what a catalog says under one key; no statement withdraws it."""
+
+    catalog: str
+    key: str
+    time: Instant
+    statement: Statement | None = None
+
+
+class Fragment(Record, frozen=True, tag=7):
+    """A piece of a fact too big for the bus. The pieces are consecutive in their log."""
+
+    number: Count
+    total: Count
+    data: bytes
+
+
+Fact: TypeAlias = (
+    AssetDescription | JobDescription | Derivation | Observation | Retraction | CatalogEntry | Fragment
+)
+C = TypeVar("C", bound=Content)
+
+encode = msgspec.msgpack.Encoder().encode
+decode: Callable[[bytes], Fact] = msgspec.msgpack.Decoder(Fact).decode
+
+
+def digest(data: bytes) -> bytes:
+    return hashlib.sha256(data).digest()[:16]
+
+
+def addressed(content: C) -> C:
+    """Gives content, made with an empty id, the hash of its fields as its id."""
+    return msgspec.structs.replace(content, id=digest(encode(content)))
+
+
+def pieces(body: bytes) -> Iterator[bytes]:
+    """An encoded fact as it is stored: itself, or its fragments."""
+    if len(body) <= FRAGMENT_BYTES:
+        yield body
+        return
+    starts = range(0, len(body), FRAGMENT_BYTES)
+    for number, start in enumerate(starts, 1):
+        yield encode(Fragment(number, len(starts), body[start : start + FRAGMENT_BYTES]))

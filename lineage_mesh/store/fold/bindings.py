@@ -1,0 +1,163 @@
+"""A binding is the set of edges that a writer gave an output. Each distinct one is stored once."""
+
+import sqlite3
+from array import array
+from collections.abc import Iterator
+from itertools import chain
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from lineage_mesh.model.arrays import Growing, Ints
+from lineage_mesh.model.edges import ASSET, DIRECT, INDIRECT, Label, Shape, vertex
+from lineage_mesh.model.facts import Derivation, Transform, digest, encode
+from lineage_mesh.store.fold.assets import Assets
+from lineage_mesh.store.fold.contents import Contents
+from lineage_mesh.store.fold.dictionaries import ColumnNames, Labels, Writers
+
+_BATCH_BYTES = 8 << 20
+_decode_recipe = msgspec.msgpack.Decoder(tuple[tuple[int, ...], tuple[bytes, ...]]).decode
+
+
+class EdgeBatch(NamedTuple):
+    """The edges of consecutive bindings."""
+
+    source: Ints  # vertices
+    target: Ints
+    label: Ints
+    binding: Ints
+    next_binding: int
+
+
+class Bindings:
+    def __init__(
+        self,
+        db: sqlite3.Connection,
+        contents: Contents,
+        assets: Assets,
+        columns: ColumnNames,
+        labels: Labels,
+        writers: Writers,
+    ) -> None:
+        self._db = db
+        self._contents = contents
+        self._assets = assets
+        self._columns = columns
+        self._labels = labels
+        self._writers = writers
+        self.writer = Growing(np.int32)
+        self.output = Growing(np.int32)
+        rows = db.execute("SELECT writer, output FROM bindings ORDER BY id").fetchall()
+        self.writer.extend([row[0] for row in rows])
+        self.output.extend([row[1] for row in rows])
+
+    def __len__(self) -> int:
+        return len(self.output)
+
+    def intern(
+        self, writer: int, output: int, inputs: tuple[int, ...], derivations: tuple[bytes, ...]
+    ) -> int:
+        key = digest(encode((writer, output, inputs, derivations)))
+        row = self._db.execute("SELECT id FROM bindings WHERE hash = ?", (key,)).fetchone()
+        if row is not None:
+            return int(row[0])
+        region = self._writers.key(writer)[0]
+        edges = _EdgeSet(self._labels, self._columns, inputs)
+        for content_id in derivations:
+            derivation = self._contents.derivation(region, content_id)
+            edges.add(derivation, [self._contents.asset_id(region, name) for name in derivation.sources])
+        binding = len(self)
+        values = (binding, key, writer, output, encode((inputs, derivations)), edges.pack())
+        self._db.execute("INSERT INTO bindings VALUES (?, ?, ?, ?, ?, ?)", values)
+        self.writer.append(writer)
+        self.output.append(output)
+        return binding
+
+    def moved(self, binding: int, output: int) -> int:
+        """The same edges, into the new name of a renamed asset."""
+        (recipe,) = self._db.execute("SELECT recipe FROM bindings WHERE id = ?", (binding,)).fetchone()
+        spellings = self._assets.column_spellings.get(self.output[binding], b"")
+        self._assets.spell_columns(output, array("i", spellings))
+        return self.intern(self.writer[binding], output, *_decode_recipe(recipe))
+
+    def edges_from(self, first: int) -> Iterator[EdgeBatch]:
+        """The edges of all bindings from `first` on. For the fold's thread."""
+        if first >= len(self):
+            return
+        blobs: list[bytes] = []
+        size = 0
+        for (blob,) in self._db.execute("SELECT edges FROM bindings WHERE id >= ? ORDER BY id", (first,)):
+            blobs.append(blob)
+            size += len(blob)
+            if size >= _BATCH_BYTES or first + len(blobs) == len(self):
+                yield self._unpack(first, blobs)
+                first, blobs, size = first + len(blobs), [], 0
+
+    def _unpack(self, first: int, blobs: list[bytes]) -> EdgeBatch:
+        source, source_column, target_column, label = (
+            np.frombuffer(b"".join(blobs), np.int32).reshape(-1, 4).T
+        )
+        stop = first + len(blobs)
+        binding = np.repeat(np.arange(first, stop, dtype=np.int32), [len(blob) // 16 for blob in blobs])
+        target = vertex(self.output.values.take(binding), target_column)
+        return EdgeBatch(vertex(source, source_column), target, label, binding, stop)
+
+
+class _EdgeSet:
+    """Rows of (source asset, source column, target column, label)."""
+
+    def __init__(self, labels: Labels, columns: ColumnNames, inputs: tuple[int, ...]) -> None:
+        self._labels = labels
+        self._columns = columns
+        self._rows: dict[tuple[int, int, int, int], None] = {}
+        # For each source, its asset-level transform if one was stated, and the kinds of its column edges.
+        self._stated: dict[int, Transform | None] = dict.fromkeys(inputs)
+        self._kinds: set[tuple[int, str]] = set()
+        self._covered: set[int] = set()
+        self._sourceless: set[int] = set()
+        self._uncovered: set[int] = set()
+
+    def add(self, derivation: Derivation, sources: list[int | None]) -> None:
+        keys, intern = self._columns.keys, self._columns.intern
+        columns = [*(keys[intern(name)] for name in derivation.columns), ASSET]  # index WHOLE is the last
+        for source in sources:
+            if source is not None:
+                self._stated.setdefault(source, None)
+        labels: dict[tuple[int, bool], int] = {}
+        numbers = iter(derivation.edges)
+        for index, source_column, target_column, how in zip(numbers, numbers, numbers, numbers, strict=True):
+            source, transform = sources[index], derivation.transforms[how]
+            if source is None:
+                continue
+            if source_column < 0:
+                self._stated[source] = min(self._stated[source] or transform, transform)
+                continue
+            whole = target_column < 0
+            if (how, whole) not in labels:
+                labels[how, whole] = self._label(Shape.INFLUENCE if whole else Shape.COLUMN, transform)
+            self._rows[source, columns[source_column], columns[target_column], labels[how, whole]] = None
+            self._kinds.add((source, transform.kind))
+            self._covered.add(columns[target_column])
+        self._sourceless.update(columns[index] for index in derivation.sourceless)
+        self._uncovered.update(columns[index] for index in derivation.uncovered)
+
+    def pack(self) -> bytes:
+        covered = (self._covered | self._sourceless) - {ASSET}
+        spelled_out = {source for source, _ in self._kinds}
+        for source, stated in self._stated.items():
+            shape = Shape.BLIND if not covered else Shape.COVERED if source in spelled_out else Shape.OPAQUE
+            indirect = (source in spelled_out or stated is not None) and (source, DIRECT) not in self._kinds
+            if stated is None or not indirect:
+                stated = Transform(INDIRECT if indirect else DIRECT)
+            self._rows[source, ASSET, ASSET, self._label(shape, stated)] = None
+            if shape == Shape.COVERED:
+                for column in self._uncovered - covered:
+                    self._rows[source, column, ASSET, self._label(Shape.NAMESAKE, Transform(DIRECT))] = None
+        for source in list(self._stated)[:1]:
+            for column in self._sourceless - self._covered:
+                self._rows[source, ASSET, column, self._label(Shape.SOURCELESS, Transform(DIRECT))] = None
+        return array("i", chain.from_iterable(self._rows)).tobytes()
+
+    def _label(self, shape: Shape, transform: Transform) -> int:
+        return self._labels.intern(Label(shape, *msgspec.structs.astuple(transform)))

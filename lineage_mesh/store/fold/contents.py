@@ -1,0 +1,151 @@
+"""Content-addressed facts, stored once for each region and resolved to ids."""
+
+import sqlite3
+from typing import NamedTuple, TypeVar
+
+from lineage_mesh.model.facts import AssetDescription, Content, Derivation, JobDescription, Name, decode
+from lineage_mesh.model.names import ASSET_KINDS
+from lineage_mesh.store.fold.assets import Assets
+from lineage_mesh.store.fold.dictionaries import ColumnNames
+
+C = TypeVar("C", bound=Content)
+_CACHED = 50_000
+_CACHED_DERIVATIONS = 512
+
+
+class UnfoldableError(Exception):
+    """Raised before a fact has changed anything."""
+
+
+class DescribedAsset(NamedTuple):
+    row: int
+    asset: int | None  # None if excluded
+    kind: str | None
+    templated: bool
+    symlinks: tuple[tuple[int, int], ...] | None  # (name, location)
+
+
+class DescribedJob(NamedTuple):
+    row: int
+    namespace: str
+    name: str
+    excluded: bool
+    streaming: bool
+    snapshots: bool
+
+
+class ResolvedDerivation(NamedTuple):
+    exclusive: bool
+
+
+Resolved = DescribedAsset | DescribedJob | ResolvedDerivation
+R = TypeVar("R", DescribedAsset, DescribedJob, ResolvedDerivation)
+
+
+class Contents:
+    def __init__(self, db: sqlite3.Connection, assets: Assets, columns: ColumnNames) -> None:
+        self._db = db
+        self._assets = assets
+        self._columns = columns
+        self._resolved: dict[tuple[bytes, str], Resolved] = {}
+        self._derivations: dict[tuple[bytes, str], Derivation] = {}
+
+    def add(self, region: str, content: AssetDescription | JobDescription | Derivation, body: bytes) -> None:
+        if (content.id, region) in self._resolved:
+            return
+        insert = "INSERT OR IGNORE INTO contents (hash, region, body) VALUES (?, ?, ?)"
+        cursor = self._db.execute(insert, (content.id, region, body))
+        if not cursor.rowcount:
+            return
+        assert cursor.lastrowid is not None
+        resolved = self._resolve(region, cursor.lastrowid, content)
+        # Names are registered here and not when a run uses them, because content is never retracted.
+        if isinstance(content, Derivation):
+            self._register(region, content)
+            if len(self._derivations) >= _CACHED_DERIVATIONS:
+                self._derivations.clear()
+            self._derivations[content.id, region] = content
+        elif isinstance(content, AssetDescription) and content.columns:
+            assert isinstance(resolved, DescribedAsset)
+            spellings = [self._columns.intern(field.path) for field in content.columns]
+            if resolved.asset is not None:
+                self._assets.spell_columns(resolved.asset, spellings)
+
+    def get(self, region: str, content_id: bytes, kind: type[R]) -> R:
+        resolved = self._resolved.get((content_id, region)) or self._resolve(
+            region, *self._load(region, content_id)
+        )
+        if not isinstance(resolved, kind):
+            raise UnfoldableError(f"content {content_id.hex()} is of the wrong type")
+        return resolved
+
+    def asset_by_row(self, row: int) -> DescribedAsset:
+        content_id, region = self._db.execute(
+            "SELECT hash, region FROM contents WHERE id = ?", (row,)
+        ).fetchone()
+        return self.get(region, content_id, DescribedAsset)
+
+    def derivation(self, region: str, content_id: bytes) -> Derivation:
+        content = self._derivations.get((content_id, region)) or self._load(region, content_id)[1]
+        assert isinstance(content, Derivation)
+        return content
+
+    def asset_id(self, region: str, name: Name) -> int | None:
+        return None if self._assets.rules.excludes_asset(name) else self._assets.intern(region, name)
+
+    def _load(self, region: str, content_id: bytes) -> tuple[int, Content]:
+        query = "SELECT id, body FROM contents WHERE hash = ? AND region = ?"
+        row = self._db.execute(query, (content_id, region)).fetchone()
+        if row is None:
+            raise UnfoldableError(f"it refers to content {content_id.hex()}, which is not there")
+        content = decode(row[1])
+        assert isinstance(content, Content)
+        return row[0], content
+
+    def _resolve(self, region: str, row: int, content: Content) -> Resolved:
+        resolved: Resolved
+        rules = self._assets.rules
+        if isinstance(content, AssetDescription):
+            asset = self.asset_id(region, content.name)
+            kind = content.kind if content.kind in ASSET_KINDS else None
+            templated = rules.asset(content.name).templated
+            resolved = DescribedAsset(row, asset, kind, templated, self._symlinks(region, asset, content))
+        elif isinstance(content, JobDescription):
+            name = content.stable_name or rules.job(content.name.name)
+            flags = (rules.excludes_job(content.name), content.streaming, content.snapshots)
+            resolved = DescribedJob(row, content.name.namespace, name, *flags)
+        else:
+            assert isinstance(content, Derivation)
+            resolved = ResolvedDerivation(content.exclusive)
+        if len(self._resolved) >= _CACHED:
+            self._resolved.clear()
+        self._resolved[content.id, region] = resolved
+        return resolved
+
+    def _symlinks(
+        self, region: str, asset: int | None, content: AssetDescription
+    ) -> tuple[tuple[int, int], ...] | None:
+        if asset is None or content.symlinks is None:
+            return None
+        others = [(self.asset_id(region, link.name), link.is_location) for link in content.symlinks]
+        pairs = tuple(
+            (asset, other) if is_location else (other, asset)
+            for other, is_location in others
+            if other is not None and other != asset
+        )
+        return None if content.symlinks and not pairs else pairs
+
+    def _register(self, region: str, derivation: Derivation) -> None:
+        spellings = [self._columns.intern(column) for column in derivation.columns]
+        assets = [self.asset_id(region, name) for name in (*derivation.sources, derivation.output)]
+        keys = self._columns.keys
+        if all(keys[spelling] == spelling for spelling in spellings):
+            return
+        edges = derivation.edges
+        used: list[set[int]] = [set() for _ in derivation.sources]
+        used.append({*edges[2::4], *derivation.sourceless, *derivation.uncovered})
+        for source, column in zip(edges[0::4], edges[1::4], strict=True):
+            used[source].add(column)
+        for asset, columns in zip(assets, used, strict=True):
+            if asset is not None:
+                self._assets.spell_columns(asset, (spellings[column] for column in columns if column >= 0))

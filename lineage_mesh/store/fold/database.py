@@ -1,0 +1,91 @@
+"""The fold's file. It is derived from the journal, so any doubt about it is settled by starting again."""
+
+import sqlite3
+from pathlib import Path
+
+from lineage_mesh.store.sqlite import connect
+
+# Raise this whenever the tables or the meaning of the fold change.
+VERSION = 1
+
+_SCHEMA = """
+CREATE TABLE progress (recipe TEXT, position INTEGER, digest BLOB);
+CREATE TABLE applied (log_id BLOB PRIMARY KEY, region TEXT, sequence INTEGER) WITHOUT ROWID;
+CREATE TABLE quarantine (position INTEGER PRIMARY KEY, region TEXT, subject TEXT);
+CREATE TABLE contents (id INTEGER PRIMARY KEY, hash BLOB, region TEXT, body BLOB, UNIQUE (hash, region));
+
+CREATE TABLE assets (id INTEGER PRIMARY KEY, region TEXT, namespace TEXT, name TEXT,
+    flags INTEGER, kind INTEGER, spellings BLOB, column_spellings BLOB);
+CREATE TABLE column_names (id INTEGER PRIMARY KEY, name TEXT);
+CREATE TABLE labels (id INTEGER PRIMARY KEY, label BLOB);
+CREATE TABLE writers (id INTEGER PRIMARY KEY, region TEXT, namespace TEXT, name TEXT, source TEXT,
+    seen INTEGER, patience INTEGER);
+
+CREATE TABLE events (id INTEGER PRIMARY KEY, origin BLOB, generation INTEGER,
+    writer INTEGER, run TEXT, body BLOB);
+CREATE INDEX events_by_origin ON events (origin);
+CREATE INDEX events_by_run ON events (writer, run);
+CREATE TABLE generations (origin BLOB, region TEXT, source TEXT, generation INTEGER,
+    PRIMARY KEY (origin, region, source)) WITHOUT ROWID;
+CREATE TABLE runs (writer INTEGER, run TEXT, parent TEXT, complete INTEGER, seen INTEGER, state BLOB,
+    PRIMARY KEY (writer, run)) WITHOUT ROWID;
+CREATE INDEX runs_by_parent ON runs (writer, parent) WHERE parent != '';
+CREATE INDEX runs_by_time ON runs (writer, complete, seen, parent);
+
+CREATE TABLE sightings (asset INTEGER, role INTEGER, writer INTEGER, content INTEGER, at INTEGER, origin BLOB,
+    PRIMARY KEY (asset, role, writer, content, at, origin)) WITHOUT ROWID;
+CREATE TABLE measures (asset INTEGER, name TEXT, at INTEGER, origin BLOB, writer INTEGER, body BLOB,
+    PRIMARY KEY (asset, name, at, origin, writer)) WITHOUT ROWID;
+
+CREATE TABLE symlinks (name INTEGER, location INTEGER, carrier INTEGER, first INTEGER, last INTEGER,
+    PRIMARY KEY (name, location, carrier)) WITHOUT ROWID;
+CREATE INDEX symlinks_by_carrier ON symlinks (carrier);
+CREATE TABLE unlinks (carrier INTEGER PRIMARY KEY, at INTEGER);
+CREATE TABLE catalog (region TEXT, body BLOB, PRIMARY KEY (region, body)) WITHOUT ROWID;
+
+CREATE TABLE bindings (id INTEGER PRIMARY KEY, hash BLOB UNIQUE, writer INTEGER, output INTEGER,
+    recipe BLOB, edges BLOB);
+CREATE TABLE rounds (asset INTEGER, writer INTEGER, lane INTEGER, at INTEGER, tie TEXT, parent TEXT,
+    members BLOB, PRIMARY KEY (asset, writer, lane, at, tie)) WITHOUT ROWID;
+CREATE INDEX rounds_by_parent ON rounds (asset, parent, writer) WHERE parent != '';
+CREATE TABLE spans (asset INTEGER, writer INTEGER, lane INTEGER, slot INTEGER, binding INTEGER,
+    first_at INTEGER, first_tie TEXT, valid_from INTEGER, first_run TEXT,
+    last_at INTEGER, last_tie TEXT, last_seen INTEGER, last_run TEXT, standing INTEGER,
+    valid_to INTEGER, cut_tie TEXT, dropped INTEGER,
+    PRIMARY KEY (asset, writer, lane, last_at, last_tie, slot)) WITHOUT ROWID;
+CREATE INDEX spans_by_cut ON spans (asset, valid_to) WHERE cut_tie IS NOT NULL;
+CREATE TABLE marks (asset INTEGER, at INTEGER, tie TEXT, kind INTEGER, other INTEGER, writer INTEGER,
+    PRIMARY KEY (asset, at, tie, kind, other, writer)) WITHOUT ROWID;
+CREATE TABLE absences (asset INTEGER, until INTEGER, since INTEGER,
+    PRIMARY KEY (asset, until, since)) WITHOUT ROWID;
+"""
+
+
+def discard(path: Path) -> None:
+    for suffix in ("", "-wal", "-shm"):
+        path.with_name(path.name + suffix).unlink(missing_ok=True)
+
+
+def open_database(path: Path, recipe: str) -> sqlite3.Connection:
+    """Opens the file if it was made by this version and `recipe`; else replaces it with an empty one."""
+    recipe = f"{VERSION} {recipe}"
+    connection = None
+    try:
+        connection = _connect(path)
+        if connection.execute("SELECT recipe FROM progress").fetchone() == (recipe,):
+            return connection
+    except sqlite3.DatabaseError:
+        pass  # new, half made or damaged
+    if connection is not None:
+        connection.close()
+    discard(path)
+    connection = _connect(path)
+    connection.executescript(f"BEGIN; {_SCHEMA} COMMIT;")
+    connection.execute("INSERT INTO progress VALUES (?, 0, x'')", (recipe,))
+    return connection
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    connection = connect(path, cache_mib=64)
+    connection.execute("PRAGMA wal_autocheckpoint = 16384")
+    return connection

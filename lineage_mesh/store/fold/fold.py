@@ -1,0 +1,197 @@
+"""Applies facts to the fold's file, a batch to a transaction. Node and aggregator run the same code."""
+
+import sqlite3
+import threading
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import msgspec
+
+from lineage_mesh.model import facts
+from lineage_mesh.model.facts import CatalogEntry, Derived, Fragment, Observation, Retraction
+from lineage_mesh.model.names import NamingRules
+from lineage_mesh.store.fold.assets import Assets
+from lineage_mesh.store.fold.bindings import Bindings
+from lineage_mesh.store.fold.contents import Contents, UnfoldableError
+from lineage_mesh.store.fold.database import discard, open_database
+from lineage_mesh.store.fold.dictionaries import SOURCES, ColumnNames, Labels, Places, Writers
+from lineage_mesh.store.fold.lifecycle import Lifecycle
+from lineage_mesh.store.fold.rounds import Rounds
+from lineage_mesh.store.fold.runs import Event, Runs
+from lineage_mesh.store.fold.sightings import Sightings
+from lineage_mesh.store.fold.spans import Spans
+from lineage_mesh.store.fold.stitching import Stitching
+from lineage_mesh.store.fold.timelines import Timelines
+from lineage_mesh.store.journal import Journal, StoredFact
+from lineage_mesh.store.sqlite import insert_rows, transaction
+
+
+class Fold:
+    """One thread calls `apply` and `publish`. Queries read what is published, under `lock`.
+
+    If `apply` raises, the file is unchanged but this object is spoilt: close it and open another.
+    """
+
+    def __init__(self, journal: Journal, rules: NamingRules) -> None:
+        self._journal = journal
+        self.path = journal.path.with_name("graph.db")
+        self._db = db = _open_in_step(self.path, journal, rules)
+        self.places = Places()
+        self.columns = ColumnNames(db)
+        self.labels = Labels(db)
+        self.writers = Writers(db, self.places)
+        self.assets = Assets(db, self.places, self.columns, rules)
+        self._contents = Contents(db, self.assets, self.columns)
+        self.bindings = Bindings(db, self._contents, self.assets, self.columns, self.labels, self.writers)
+        self.stitching = Stitching(db, self.assets)
+        self.spans = Spans(db)
+        rounds = Rounds(db)
+        self.lifecycle = Lifecycle(
+            db, self.stitching.identity, self.assets, self.bindings, rounds, self.spans
+        )
+        self._timelines = Timelines(db, rounds, self.spans, self.lifecycle)
+        self._runs = Runs(db, self._contents, self.writers, self.bindings, rounds, self.lifecycle)
+        self._sightings = Sightings(db, self.assets, self._contents, self.stitching)
+        self._events: list[tuple[object, ...]] = []
+        self._has_generations = bool(db.execute("SELECT 1 FROM generations LIMIT 1").fetchone())
+        self._position: int = db.execute("SELECT position FROM progress").fetchone()[0]
+        self._applied = {log: (region, count) for log, region, count in db.execute("SELECT * FROM applied")}
+        self._quarantine: list[tuple[str, str]] = db.execute(
+            "SELECT region, subject FROM quarantine"
+        ).fetchall()
+
+        self.lock = threading.Lock()
+        self.revision = 0  # changes whenever the edges in force, or identity, may have
+        self.position = 0
+        self.binding_count = 0
+        self.applied: Mapping[bytes, tuple[str, int]] = {}  # log id: region, facts folded
+        self.quarantined = 0
+        self.publish()
+
+    def close(self) -> None:
+        self._db.close()
+
+    def quarantine(self, limit: int) -> list[tuple[str, str]]:
+        """(region, description) of the first facts that could not be folded."""
+        return self._quarantine[: min(limit, self.quarantined)]
+
+    def apply(self, batch: Sequence[StoredFact], refuse: str | None = None) -> None:
+        """With `refuse`, quarantines the facts for that reason without looking at them."""
+        with transaction(self._db):
+            for stored in batch:
+                try:
+                    if refuse:
+                        raise UnfoldableError(refuse)
+                    self._add(stored, stored.body)
+                except (msgspec.DecodeError, UnicodeDecodeError, UnfoldableError) as error:
+                    self._set_aside(stored, error)
+            self._settle()
+            ends = {stored.log.log_id: (stored.log.region, stored.log.head) for stored in batch}
+            insert_rows(self._db, "REPLACE INTO applied", [(log, *end) for log, end in ends.items()])
+            last = batch[-1]
+            self._db.execute("UPDATE progress SET position = ?, digest = ?", (last.position, last.log.digest))
+        self._applied.update(ends)
+        self._position = last.position
+
+    def publish(self) -> None:
+        with self.lock:
+            changes = [self.spans.publish(), self.lifecycle.publish(), self.stitching.publish()]
+            self.revision += any(changes)
+            self.binding_count = len(self.bindings)
+            self.applied = dict(self._applied)
+            self.quarantined = len(self._quarantine)
+            self.position = self._position
+
+    def _add(self, stored: StoredFact, body: bytes) -> None:
+        region = stored.log.region
+        match fact := facts.decode(body):
+            case Observation():
+                event = Event.resolve(self._contents, region, fact)
+                if self._is_newest(region, fact):
+                    self._observe(region, event, body)
+            case Retraction():
+                self._is_newest(region, fact)
+            case CatalogEntry():
+                self.stitching.add(region, fact)
+            case Fragment():
+                if body is not stored.body:
+                    raise UnfoldableError("a fragment holds another")
+                if fact.number == fact.total:
+                    self._add(stored, self._reassemble(stored, fact.total))
+            case _:
+                self._contents.add(region, fact, body)
+
+    def _observe(self, region: str, event: Event, body: bytes) -> None:
+        if event.job and event.job.excluded:
+            return
+        job = (event.job.namespace, event.job.name) if event.job else ("", "")
+        writer, key = self.writers.intern(region, *job, event.fact.source), event.run_key
+        self.writers.update(writer, self.writers.seen, True)
+        self._events.append((event.fact.origin, event.fact.generation, writer, key, body))
+        self._sightings.add(writer, event)
+        self._runs.add(writer, key, event)
+
+    def _is_newest(self, region: str, fact: Derived) -> bool:
+        """Tells whether the fact counts, and withdraws the older generations of its origin."""
+        key = (fact.origin, region, str(fact.source))
+        newest = 0
+        if self._has_generations:
+            query = "SELECT generation FROM generations WHERE origin = ? AND region = ? AND source = ?"
+            (newest,) = self._db.execute(query, key).fetchone() or (0,)
+        if fact.generation > newest:
+            self._db.execute("REPLACE INTO generations VALUES (?, ?, ?, ?)", (*key, fact.generation))
+            self._has_generations = True
+            self._withdraw(region, fact)
+        return fact.generation >= newest
+
+    def _withdraw(self, region: str, newer: Derived) -> None:
+        self._save_events()
+        query = "SELECT id, writer, run, body FROM events WHERE origin = ?"
+        for row, writer, key, body in self._db.execute(query, (newer.origin,)).fetchall():
+            if (self.writers.key(writer)[0], SOURCES[self.writers.source[writer]]) != (region, newer.source):
+                continue
+            self._db.execute("DELETE FROM events WHERE id = ?", (row,))
+            old = facts.decode(body)
+            assert isinstance(old, Observation)
+            self._sightings.remove(writer, Event.resolve(self._contents, region, old))
+            self._runs.rebuild(writer, key)
+            remains = self._db.execute("SELECT 1 FROM events WHERE writer = ? LIMIT 1", (writer,)).fetchone()
+            self.writers.update(writer, self.writers.seen, bool(remains))
+
+    def _reassemble(self, last: StoredFact, total: int) -> bytes:
+        delta = self._journal.read_log(last.log.log_id, last.log.head - total + 1, 2**62, limit=total)
+        pieces = [facts.decode(body) for body in delta.facts] if delta else []
+        fragments = [piece for piece in pieces if isinstance(piece, Fragment)]
+        if [fragment.number for fragment in fragments] != list(range(1, len(pieces) + 1)) or not pieces:
+            raise UnfoldableError("its fragments are not all there")
+        return b"".join(fragment.data for fragment in fragments)
+
+    def _set_aside(self, stored: StoredFact, error: Exception) -> None:
+        entry = (stored.log.region, f"fact {stored.log.head} of log {stored.log.log_id.hex()}: {error}"[:300])
+        self._db.execute("INSERT INTO quarantine VALUES (?, ?, ?)", (stored.position, *entry))
+        self._quarantine.append(entry)
+
+    def _save_events(self) -> None:
+        insert_rows(self._db, "INSERT INTO events (origin, generation, writer, run, body)", self._events)
+        self._events.clear()
+
+    def _settle(self) -> None:
+        self._save_events()
+        self._sightings.settle()
+        self.lifecycle.identity_changed(self.stitching.settle())
+        self._runs.settle()
+        self._timelines.settle()
+        for dictionary in (self.assets, self.columns, self.labels, self.writers):
+            dictionary.save()
+
+
+def _open_in_step(path: Path, journal: Journal, rules: NamingRules) -> sqlite3.Connection:
+    """A journal restored from a backup is behind the file, which must then be made again."""
+    recipe = f"{journal.id} {rules!r}"
+    db = open_database(path, recipe)
+    position, digest = db.execute("SELECT position, digest FROM progress").fetchone()
+    if position == 0 or [fact.log.digest for fact in journal.read_after(position - 1, 1, 1)] == [digest]:
+        return db
+    db.close()
+    discard(path)
+    return open_database(path, recipe)

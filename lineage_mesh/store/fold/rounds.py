@@ -1,0 +1,77 @@
+"""The rounds of every timeline, and which stretches of time have changed."""
+
+import sqlite3
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from lineage_mesh.model.facts import encode
+from lineage_mesh.model.runs import Lane
+from lineage_mesh.model.timeline import Member, Moment, Round
+from lineage_mesh.model.times import FOREVER
+from lineage_mesh.store.fold.spans import Timeline
+
+_decode_members = msgspec.msgpack.Decoder(tuple[Member, ...]).decode
+_TIMELINE = "asset = ? AND writer = ? AND lane = ?"
+
+
+def _round(row: Any) -> Round:
+    return Round(row[0], row[1], _decode_members(row[2]))
+
+
+class Rounds:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+        self.changed: dict[Timeline, tuple[int, int]] = {}
+
+    def touch(self, timeline: Timeline, low: int, high: int) -> None:
+        earlier = self.changed.get(timeline, (low, high))
+        self.changed[timeline] = (min(low, earlier[0]), max(high, earlier[1]))
+
+    def add(self, timeline: Timeline, new: Round, parent: str = "") -> None:
+        values = (*timeline, new.at, new.tie, parent, encode(new.members))
+        self._db.execute("REPLACE INTO rounds VALUES (?, ?, ?, ?, ?, ?, ?)", values)
+        self.touch(timeline, new.at, new.at)
+
+    def remove(self, timeline: Timeline, moment: Moment) -> None:
+        self._db.execute(f"DELETE FROM rounds WHERE {_TIMELINE} AND at = ? AND tie = ?", (*timeline, *moment))
+        self.touch(timeline, moment[0], moment[0])
+
+    def under(self, asset: int, parent: str) -> dict[int, Round]:
+        """By writer, the settled rounds of one parent run."""
+        rows = self._db.execute(
+            "SELECT at, tie, members, writer FROM rounds INDEXED BY rounds_by_parent "
+            "WHERE asset = ? AND parent = ? AND parent != ''",
+            (asset, parent),
+        )
+        return {row[3]: _round(row) for row in rows}
+
+    def around(
+        self, timeline: Timeline, low: int, high: int
+    ) -> tuple[Round | None, list[Round], Round | None]:
+        """The last round before a stretch of time, those in it, and the first after it."""
+        select = f"SELECT at, tie, members FROM rounds WHERE {_TIMELINE}"
+        query = f"{select} AND at < ? ORDER BY at DESC, tie DESC LIMIT 1"
+        row = self._db.execute(query, (*timeline, low)).fetchone()
+        before = _round(row) if row else None
+        inside: list[Round] = []
+        for row in self._db.execute(f"{select} AND at >= ? ORDER BY at, tie", (*timeline, low)):
+            if row[0] > high:
+                return before, inside, _round(row)
+            inside.append(_round(row))
+        return before, inside, None
+
+    def first_from(self, timeline: Timeline, moment: Moment) -> Moment:
+        """The first round at or after a moment; at FOREVER if there is none."""
+        query = (
+            f"SELECT at, tie FROM rounds WHERE {_TIMELINE} AND (at, tie) >= (?, ?) ORDER BY at, tie LIMIT 1"
+        )
+        found: Moment | None = self._db.execute(query, (*timeline, *moment)).fetchone()
+        return found or (FOREVER, "")
+
+    def timelines(self, asset: int, *lanes: Lane) -> Iterator[Timeline]:
+        writer = -1
+        query = "SELECT min(writer) FROM rounds WHERE asset = ? AND writer > ?"
+        while (writer := self._db.execute(query, (asset, writer)).fetchone()[0]) is not None:
+            yield from (Timeline(asset, writer, lane) for lane in lanes)

@@ -1,0 +1,209 @@
+"""Adds events up into runs, and turns what runs claim into rounds and marks."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import msgspec
+
+from lineage_mesh.model.facts import Observation, Role, State, Use, decode, digest, encode
+from lineage_mesh.model.runs import Change, Claim, Lane, Run, Write
+from lineage_mesh.model.timeline import Member, Round, merge_rounds, patience
+from lineage_mesh.store.fold.bindings import Bindings
+from lineage_mesh.store.fold.contents import Contents, DescribedAsset, DescribedJob, ResolvedDerivation
+from lineage_mesh.store.fold.dictionaries import Writers
+from lineage_mesh.store.fold.lifecycle import Lifecycle, Mark, MarkKind
+from lineage_mesh.store.fold.rounds import Rounds
+from lineage_mesh.store.fold.spans import Timeline
+from lineage_mesh.store.sqlite import insert_rows
+
+decode_run = msgspec.msgpack.Decoder(Run).decode
+_APART = "\x02"  # in a run's key: what follows is not part of its id
+_RHYTHM_RUNS = 24
+
+
+def run_id(key: str) -> str:
+    return key.partition(_APART)[0]
+
+
+class Event(NamedTuple):
+    """An observation with its references resolved, and without excluded assets."""
+
+    fact: Observation
+    job: DescribedJob | None
+    uses: list[tuple[Use, int, DescribedAsset, Write | None]]  # the int is the asset
+
+    @classmethod
+    def resolve(cls, contents: Contents, region: str, fact: Observation) -> "Event":
+        uses = []
+        for use in fact.uses:
+            described = contents.get(region, use.asset, DescribedAsset)
+            write = None
+            if use.role == Role.WRITE or use.lifecycle or use.derivation:
+                derivation = (
+                    contents.get(region, use.derivation, ResolvedDerivation) if use.derivation else None
+                )
+                old = contents.get(region, use.previous, DescribedAsset) if use.previous else None
+                previous = old.asset if old and not old.templated else None
+                write = Write(bool(derivation and derivation.exclusive), described.kind == "view", previous)
+            if described.asset is not None:
+                # Dropping one partition or one day's folder does not drop them all.
+                kept = msgspec.structs.replace(use, lifecycle="") if described.templated else use
+                uses.append((kept, described.asset, described, write))
+        return cls(fact, contents.get(region, fact.job, DescribedJob) if fact.job else None, uses)
+
+    @property
+    def run_key(self) -> str:
+        if not self.fact.run_id:
+            return _APART + digest(encode((self.fact.event_time, self.fact.uses))).hex()
+        if self.job and self.job.snapshots:
+            return f"{self.fact.run_id}{_APART}{self.fact.event_time}"
+        return self.fact.run_id
+
+    def add_to(self, run: Run) -> None:
+        alone = bool(self.job and self.job.snapshots)
+        fact = msgspec.structs.replace(self.fact, parent_run="") if alone else self.fact
+        run.add_event(fact, alone or bool(self.job and self.job.streaming))
+        for use, asset, _, write in self.uses:
+            if use.role == Role.READ:
+                run.inputs.add(asset)
+            elif write is not None:
+                run.add_output(self.fact, asset, use, write)
+
+
+class _Open(NamedTuple):
+    """A run that this batch has touched, and what it said before."""
+
+    run: Run
+    claims: set[Claim]
+    changes: set[Change]
+    was_complete: bool
+
+
+class Runs:
+    def __init__(
+        self,
+        db: sqlite3.Connection,
+        contents: Contents,
+        writers: Writers,
+        bindings: Bindings,
+        rounds: Rounds,
+        lifecycle: Lifecycle,
+    ) -> None:
+        self._db = db
+        self._contents = contents
+        self._writers = writers
+        self._bindings = bindings
+        self._rounds = rounds
+        self._lifecycle = lifecycle
+        self._open: dict[tuple[int, str], _Open] = {}
+
+    def add(self, writer: int, key: str, event: Event) -> None:
+        event.add_to(self._touch(writer, key).run)
+
+    def rebuild(self, writer: int, key: str) -> None:
+        """Adds a run up again from the events that remain."""
+        run, region = Run(), self._writers.key(writer)[0]
+        query = "SELECT body FROM events WHERE writer = ? AND run = ?"
+        for (body,) in self._db.execute(query, (writer, key)).fetchall():
+            fact = decode(body)
+            assert isinstance(fact, Observation)
+            Event.resolve(self._contents, region, fact).add_to(run)
+        self._open[writer, key] = self._touch(writer, key)._replace(run=run)
+
+    def settle(self) -> None:
+        touched, self._open = self._open, {}
+        self._save(touched)
+        regroup: dict[tuple[int, str], set[int]] = defaultdict(set)
+        additions: list[tuple[int, str, Claim]] = []
+        for (writer, key), (run, old_claims, old_changes, _) in touched.items():
+            claims, changes = set(run.claims()), set(run.changes())
+            for claim in old_claims - claims:
+                if claim.parent:
+                    regroup[writer, claim.parent].add(claim.output)
+                else:
+                    self._rounds.remove(Timeline(claim.output, writer, claim.lane), (claim.at, key))
+            additions.extend((writer, key, claim) for claim in claims - old_claims)
+            for mark in self._marks(writer, key, old_changes - changes):
+                self._lifecycle.remove(mark)
+            for mark in self._marks(writer, key, changes - old_changes):
+                self._lifecycle.add(mark)
+        # All removals come first: a run that moves to another parent keeps its place in time.
+        for (writer, parent), outputs in regroup.items():
+            for output in outputs:
+                if held := self._rounds.under(output, parent).get(writer):
+                    self._rounds.remove(Timeline(output, writer, Lane.SETTLED), held[:2])
+        for (writer, parent), outputs in regroup.items():
+            self._regroup(writer, parent, outputs)
+        for writer, key, claim in additions:
+            if claim.output not in regroup.get((writer, claim.parent), ()):
+                self._add_claim(writer, key, claim)
+        for writer in {w for (w, _), each in touched.items() if each.was_complete or _is_complete(each.run)}:
+            self._writers.update(writer, self._writers.patience, self._patience(writer))
+
+    def _touch(self, writer: int, key: str) -> _Open:
+        held = self._open.get((writer, key))
+        if held is None:
+            query = "SELECT state FROM runs WHERE writer = ? AND run = ?"
+            row = self._db.execute(query, (writer, key)).fetchone()
+            run = decode_run(row[0]) if row else Run()
+            held = self._open[writer, key] = _Open(
+                run, set(run.claims()), set(run.changes()), _is_complete(run)
+            )
+        return held
+
+    def _save(self, touched: dict[tuple[int, str], _Open]) -> None:
+        rows = []
+        for key, (run, *_) in touched.items():
+            if run.started > run.seen:  # every event was retracted
+                self._db.execute("DELETE FROM runs WHERE writer = ? AND run = ?", key)
+            else:
+                rows.append((*key, run.parent, _is_complete(run), run.seen, encode(run)))
+        insert_rows(self._db, "REPLACE INTO runs", rows)
+
+    def _round(self, writer: int, key: str, claim: Claim) -> Round:
+        if claim.lane == Lane.BARE:
+            return Round(claim.at, key, ())
+        binding = self._bindings.intern(writer, claim.output, claim.inputs, claim.derivations)
+        run = run_id(key)
+        return Round(claim.at, key, (Member(binding, claim.at, run, claim.seen, key, run, claim.standing),))
+
+    def _add_claim(self, writer: int, key: str, claim: Claim) -> None:
+        timeline, new = Timeline(claim.output, writer, claim.lane), self._round(writer, key, claim)
+        if claim.parent and (held := self._rounds.under(claim.output, claim.parent).get(writer)):
+            self._rounds.remove(timeline, held[:2])
+            new = merge_rounds((held, new))
+        self._rounds.add(timeline, new, claim.parent)
+
+    def _regroup(self, writer: int, parent: str, outputs: set[int]) -> None:
+        query = (
+            "SELECT run, state FROM runs INDEXED BY runs_by_parent "
+            "WHERE writer = ? AND parent = ? AND parent != ''"
+        )
+        for key, state in self._db.execute(query, (writer, parent)).fetchall():
+            for claim in decode_run(state).claims():
+                if claim.parent and claim.output in outputs:
+                    self._add_claim(writer, key, claim)
+
+    def _marks(self, writer: int, key: str, changes: set[Change]) -> Iterator[Mark]:
+        for asset, at, previous in changes:
+            if previous is None:
+                yield Mark(asset, at, key, MarkKind.DROPPED, -1, writer)
+            else:
+                yield Mark(previous, at, key, MarkKind.RENAMED_AWAY, asset, writer)
+                yield Mark(asset, at, key, MarkKind.RENAMED_ONTO, previous, writer)
+
+    def _patience(self, writer: int) -> int:
+        """Runs under one parent count as one."""
+        (ends,) = self._db.execute(
+            "SELECT group_concat(seen) FROM (SELECT max(seen) AS seen FROM ("
+            "SELECT run, parent, seen FROM runs INDEXED BY runs_by_time WHERE writer = ? AND complete = 1 "
+            "ORDER BY seen DESC, parent DESC LIMIT ?) GROUP BY coalesce(nullif(parent, ''), run))",
+            (writer, _RHYTHM_RUNS),
+        ).fetchone()
+        return patience([int(end) for end in ends.split(",")]) if ends else 0
+
+
+def _is_complete(run: Run) -> bool:
+    return run.state == State.COMPLETE and not run.streaming

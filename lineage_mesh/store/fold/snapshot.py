@@ -1,0 +1,174 @@
+"""What is in force at one time: bindings, identity and copies. Made once and shared by queries."""
+
+from collections.abc import Hashable, Iterable
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import permutations
+
+import numpy as np
+
+from lineage_mesh.model.arrays import Flags, Ints, concatenate
+from lineage_mesh.model.times import FOREVER, LATEST
+from lineage_mesh.store.fold.fold import Fold
+from lineage_mesh.store.fold.spans import DROPPED, PROVISIONAL
+from lineage_mesh.store.fold.stitching import Copies
+from lineage_mesh.store.sqlite import connect
+
+
+class GlobalTables:
+    """The global tables in force, by the names that the catalog gave."""
+
+    def __init__(self, versions: Iterable[tuple[Copies, ...]], at: int) -> None:
+        self.tables = [
+            copies for history in versions for copies in history if copies.since <= at < copies.until
+        ]
+        self.tables.sort(key=lambda copies: (copies.name, copies.since))
+        self.by_name: dict[str, list[int]] = {}
+        members, flows = [], []
+        for number, table in enumerate(self.tables):
+            self.by_name.setdefault(table.name, []).append(number)
+            members += [(member, number) for member in table.members]
+            pairs = permutations(table.members, 2)
+            flows += [(*pair, number) for pair in pairs if table.primary in (None, pair[0])]
+        self.member, self.member_table = np.array(members, np.int32).reshape(-1, 2).T
+        self.flows: Ints = np.array(flows, np.int32).reshape(-1, 3)
+        self.since: Ints = np.array([table.since for table in self.tables], np.int64)
+        self.until: Ints = np.array([table.until for table in self.tables], np.int64)
+
+
+@dataclass(eq=False)
+class Snapshot:
+    """Arrays are by binding or by name. An asset's id is that of the name it is shown as."""
+
+    fold: Fold
+    at: int
+    slot: Ints  # the span that speaks for each binding
+    in_force: Flags
+    lingering: Ints  # bindings ended by the drop of an asset that is still absent
+    shown_as: Ints
+    next_name: Ints
+    absent_since: Ints  # FOREVER while it exists
+    globals: GlobalTables
+    kept_alive: Flags | None = None  # `in_force`, with the lingering bindings that a live asset needs
+    memo: dict[Hashable, object] = field(default_factory=dict)  # results that depend only on this snapshot
+
+    @cached_property
+    def has_aliases(self) -> bool:
+        return bool((self.next_name != np.arange(len(self.next_name), dtype=np.int32)).any())
+
+    @cached_property
+    def global_table(self) -> Ints:
+        """By asset, its number in `globals.tables`, or -1."""
+        numbers = np.full(len(self.shown_as), -1, np.int32)
+        numbers[self.shown_as.take(self.globals.member)[::-1]] = self.globals.member_table[::-1]
+        return numbers
+
+    @cached_property
+    def flows(self) -> tuple[Ints, Ints]:
+        """Rows of (near asset, far asset, table) in order, downstream and upstream."""
+        rows = self.globals.flows.copy()
+        rows[:, :2] = self.shown_as[rows[:, :2]]
+        rows = rows[rows[:, 0] != rows[:, 1]]
+        both = []
+        for table in (rows, rows[:, [1, 0, 2]]):
+            _, first = np.unique(table[:, 0].astype(np.int64) << 32 | table[:, 1], return_index=True)
+            both.append(np.asfortranarray(table[first]))
+        return both[0], both[1]
+
+    def other_names(self, assets: Ints) -> tuple[Ints, Ints]:
+        """The further names of assets, and for each the index of its asset."""
+        names, owners = [], []
+        owner: Ints = np.arange(len(assets), dtype=np.int32)
+        name = self.next_name.take(assets)
+        while len(more := np.flatnonzero(name != assets)):
+            name, owner, assets = name.take(more), owner.take(more), assets.take(more)
+            names.append(name)
+            owners.append(owner)
+            name = self.next_name.take(name)
+        return concatenate(names), concatenate(owners)
+
+    def names(self, asset: int) -> list[int]:
+        found = [asset]
+        while (name := self.next_name.item(found[-1])) != asset:
+            found.append(name)
+        return found
+
+    def global_name(self, asset: int) -> str | None:
+        number = self.global_table.item(asset)
+        return self.globals.tables[number].name if number >= 0 else None
+
+    def copies(self, asset: int) -> list[int]:
+        """All copies of the asset's global table, or just itself."""
+        number = self.global_table.item(asset) if self.globals.tables else -1
+        members = self.globals.tables[number].members if number >= 0 else (asset,)
+        return list(dict.fromkeys(self.shown_as.item(member) for member in members))
+
+
+class Snapshots:
+    """Thread-safe. Keeps the few most recent."""
+
+    def __init__(self, fold: Fold) -> None:
+        self._fold = fold
+        self._snapshots: dict[tuple[int, int], Snapshot] = {}
+        self._globals: dict[tuple[int, int], GlobalTables] = {}
+
+    def take(self, at: int) -> Snapshot:
+        """The caller holds the fold's lock."""
+        key = (self._fold.revision, at)
+        if key not in self._snapshots:
+            recent = [item for item in self._snapshots.items() if item[0][0] == key[0]][-3:]
+            self._snapshots = {**dict(recent), key: self._build(at)}
+        return self._snapshots[key]
+
+    def _build(self, at: int) -> Snapshot:
+        fold, spans = self._fold, self._fold.spans
+        shown_as, next_name = fold.stitching.shown_as.values.copy(), fold.stitching.next_name.values.copy()
+        if at < LATEST:
+            for name, history in fold.stitching.past.items():
+                _, shown_as[name], next_name[name] = next(each for each in history if at < each.until)
+        binding, valid_to, flags = spans.binding.values, spans.valid_to.values, spans.flags.values
+        slots = np.flatnonzero((valid_to > at) & (spans.valid_from.values <= at))
+        # Where a binding has two spans at once, the one written last below speaks for it.
+        if at < LATEST:
+            slots = slots[np.lexsort((spans.valid_from.values[slots], valid_to[slots]))]
+        unfinished = slots[flags.take(slots) & PROVISIONAL > 0]
+        slot = np.full(fold.binding_count, -1, np.int32)
+        for chosen in (unfinished, np.setdiff1d(slots, unfinished, True) if len(unfinished) else slots):
+            slot[binding.take(chosen)] = chosen
+        in_force = slot >= 0
+
+        absent = self._absences(at)
+        absent_since = np.full(len(shown_as), FOREVER, np.int64)
+        lingering = slots[:0]
+        if absent:
+            absent_since[list(absent)] = list(absent.values())
+            ended = np.flatnonzero(flags & DROPPED)
+            outputs = fold.bindings.output.values.take(binding.take(ended))
+            ended = ended[valid_to.take(ended) == absent_since.take(outputs)]
+            ended = ended[~in_force.take(binding.take(ended))]
+            lingering = binding.take(ended)
+            slot[lingering] = ended
+            # An asset is absent only if all its names are.
+            by_name = absent_since.copy()
+            np.maximum.at(absent_since, shown_as, by_name)
+        return Snapshot(
+            fold, at, slot, in_force, lingering, shown_as, next_name, absent_since, self._tables(at)
+        )
+
+    def _absences(self, at: int) -> dict[int, int]:
+        if at == LATEST:
+            return self._fold.lifecycle.absent_since
+        query = (
+            "SELECT asset, min(since) FROM absences "
+            "WHERE since <= :at AND until > :at AND asset < :count GROUP BY asset"
+        )
+        with closing(connect(self._fold.path)) as db:
+            return dict(db.execute(query, {"at": at, "count": len(self._fold.stitching.shown_as)}))
+
+    def _tables(self, at: int) -> GlobalTables:
+        key = (self._fold.stitching.revision, at)
+        if key not in self._globals:
+            current = {old: tables for old, tables in self._globals.items() if old == (key[0], LATEST)}
+            self._globals = {**current, key: GlobalTables(self._fold.stitching.copies.values(), at)}
+        return self._globals[key]

@@ -1,0 +1,137 @@
+"""Keeps the fold and a graph store following the journal, and hands out consistent views of them."""
+
+import sqlite3
+import threading
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from typing import NamedTuple
+
+import structlog
+
+from lineage_mesh.model.errors import UnavailableError
+from lineage_mesh.model.names import NamingRules
+from lineage_mesh.store.fold.fold import Fold
+from lineage_mesh.store.fold.snapshot import Snapshot, Snapshots
+from lineage_mesh.store.journal import Journal, StoredFact
+from lineage_mesh.store.protocol import GraphStore
+
+_BATCH_FACTS = 1024
+_BATCH_BYTES = 4 << 20
+_RETRY_SECONDS = 2.0
+
+log = structlog.get_logger()
+
+
+class Reading(NamedTuple):
+    """One moment of the graph, and the facts that it reflects."""
+
+    snapshot: Snapshot
+    store: GraphStore
+    position: int
+    applied: Mapping[bytes, tuple[str, int]]
+
+
+class LiveGraph:
+    def __init__(self, journal: Journal, rules: NamingRules, store: GraphStore) -> None:
+        self.journal = journal
+        self.store = store
+        self._rules = rules
+        self.failure: str | None = None  # why the fold is not advancing
+        self._wake = threading.Event()
+        self._stopping = threading.Event()
+        self._waiters: list[tuple[int, Future[None]]] = []
+        self._waiters_lock = threading.Lock()
+        self._thread = threading.Thread(target=self._run, name="fold", daemon=True)
+        self._open()
+
+    @property
+    def fold(self) -> Fold:
+        return self._current[0]
+
+    def start(self) -> None:
+        self._wake.set()
+        self._thread.start()
+
+    def close(self) -> None:
+        self._stopping.set()
+        self._wake.set()
+        if self._thread.is_alive():
+            self._thread.join()
+        self.store.close()
+        self.fold.close()
+
+    def notify(self) -> None:
+        """Says that the journal has grown."""
+        self._wake.set()
+
+    def reached(self, position: int) -> Future[None]:
+        """Done once queries see the journal up to `position`. The caller may cancel it."""
+        future: Future[None] = Future()
+        with self._waiters_lock:
+            self._waiters = [waiter for waiter in self._waiters if not waiter[1].done()]
+            self._waiters.append((position, future))
+        self._release_waiters()
+        return future
+
+    def read(self, at: int) -> Reading:
+        fold, snapshots = self._current
+        with fold.lock:
+            return Reading(snapshots.take(at), self.store, fold.position, fold.applied)
+
+    def catch_up(self, stopped: Callable[[], bool] = lambda: False) -> None:
+        """Folds all that the journal holds. For the fold's thread, or instead of it."""
+        while not stopped() and self.fold.position < self.journal.position:
+            batch = self.journal.read_after(self.fold.position, _BATCH_FACTS, _BATCH_BYTES)
+            self._apply_or_isolate(batch)
+            self._release_waiters()
+
+    def _open(self) -> None:
+        fold = Fold(self.journal, self._rules)
+        self.store.follow(fold)
+        self._current = (fold, Snapshots(fold))
+
+    def _reopen(self) -> None:
+        self.fold.close()
+        self._open()
+
+    def _apply_or_isolate(self, batch: list[StoredFact]) -> None:
+        """A fact that breaks the fold is found by halving, and quarantined."""
+        try:
+            self.fold.apply(batch)
+        except (sqlite3.OperationalError, MemoryError):
+            raise  # the machine's trouble, not the fact's
+        except Exception as error:
+            if type(error) is sqlite3.DatabaseError:
+                raise
+            log.exception("fold_failed", first=batch[0].position, last=batch[-1].position)
+            self._reopen()
+            if len(batch) > 1:
+                self._apply_or_isolate(batch[: len(batch) // 2])
+                self._apply_or_isolate(batch[len(batch) // 2 :])
+                return
+            self.fold.apply(batch, refuse=f"folding it raised {type(error).__name__}")
+        self.store.follow(self.fold)
+        self.fold.publish()
+
+    def _run(self) -> None:
+        while self._wake.wait() and not self._stopping.is_set():
+            self._wake.clear()
+            try:
+                if self.failure:
+                    self._reopen()
+                self.catch_up(self._stopping.is_set)
+                self.failure = None
+            except (sqlite3.Error, OSError, MemoryError, UnavailableError) as error:
+                self.failure = str(error) or type(error).__name__
+                log.error("fold_stalled", cause=self.failure)
+                self._stopping.wait(_RETRY_SECONDS)
+                self._wake.set()
+
+    def _release_waiters(self) -> None:
+        position = self.fold.position
+        with self._waiters_lock:
+            due = [future for wanted, future in self._waiters if wanted <= position]
+            self._waiters = [waiter for waiter in self._waiters if waiter[0] > position]
+        for future in due:
+            if future.set_running_or_notify_cancel():
+                future.set_result(None)

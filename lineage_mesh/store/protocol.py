@@ -1,0 +1,57 @@
+"""What a graph store does: hold edges, and follow them one frontier at a time.
+
+Edges come in bindings: all that one job's run gave one output. A binding's edges never change.
+When a binding is in force, and which names are one asset, is the fold's business, so a catalog
+change or an unchanged run asks nothing of a store.
+"""
+
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from lineage_mesh.model.arrays import Flags, Ints
+from lineage_mesh.model.requests import Direction
+from lineage_mesh.store.vertices import VertexTable
+
+if TYPE_CHECKING:
+    from lineage_mesh.store.fold.fold import Fold
+
+
+class Hops(NamedTuple):
+    """Edges that touch a frontier, in no order."""
+
+    owner: Ints  # the index, in the frontier, of the near end
+    neighbour: Ints  # the handle of the far end
+    label: Ints
+    binding: Ints
+
+    def where(self, keep: Flags) -> "Hops":
+        if keep.all():
+            return self
+        kept = keep.nonzero()[0]
+        return Hops(*(values.take(kept) for values in self))
+
+
+class GraphReader(Protocol):
+    """Serves one query, on one thread."""
+
+    vertices: VertexTable
+
+    def step(self, frontier: Ints, direction: Direction, in_force: Flags) -> Hops:
+        """The edges out of (downstream) or into (upstream) the handles, of the bindings marked in force.
+
+        Bindings past the end of `in_force` are newer than the query and are left out.
+        """
+
+    def columns(self, assets: Ints) -> Ints:
+        """The vertices of the assets' columns: at least those that an edge in force touches."""
+
+
+class GraphStore(Protocol):
+    name: str
+
+    def follow(self, fold: "Fold") -> None:
+        """Takes in what the fold has committed. Called on the fold's thread, before queries see it."""
+
+    def reader(self) -> GraphReader:
+        """Thread-safe."""
+
+    def close(self) -> None: ...

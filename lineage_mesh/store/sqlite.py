@@ -1,0 +1,47 @@
+"""What the journal and the fold share of SQLite."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+
+_ROWS_PER_STATEMENT = 256
+
+
+def connect(path: Path, *, synchronous: str = "NORMAL", cache_mib: int = 16) -> sqlite3.Connection:
+    connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False, cached_statements=512)
+    try:
+        connection.execute("PRAGMA journal_mode = WAL")
+        connection.execute(f"PRAGMA synchronous = {synchronous}")
+        connection.execute("PRAGMA fullfsync = ON")
+        connection.execute(f"PRAGMA cache_size = -{cache_mib * 1024}")
+    except sqlite3.Error:
+        connection.close()
+        raise
+    return connection
+
+
+@contextmanager
+def transaction(connection: sqlite3.Connection) -> Iterator[None]:
+    connection.execute("BEGIN IMMEDIATE")
+    try:
+        yield
+        connection.execute("COMMIT")
+    finally:
+        if connection.in_transaction:
+            connection.execute("ROLLBACK")
+
+
+def insert_rows(
+    connection: sqlite3.Connection, statement: str, rows: Sequence[Sequence[object]], suffix: str = ""
+) -> None:
+    """Like executemany, but gives up the GIL once for many rows: winning it back can take milliseconds."""
+    start = 0
+    while start < len(rows):
+        # Powers of two keep the number of distinct statements small.
+        count = min(_ROWS_PER_STATEMENT, 1 << (len(rows) - start).bit_length() - 1)
+        values = ",".join(["(" + ",".join("?" * len(rows[0])) + ")"] * count)
+        parameters = list(chain.from_iterable(rows[start : start + count]))
+        connection.execute(f"{statement} VALUES {values} {suffix}", parameters)
+        start += count

@@ -1,0 +1,241 @@
+"""The columnLineage and lineage facets, as derivations."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from lineage_mesh.model.edges import DIRECT, INDIRECT
+from lineage_mesh.model.errors import InvalidInputError
+from lineage_mesh.model.facts import Name, Transform
+from lineage_mesh.model.names import column_key, place_of
+from regional_node.collectors.collected import (
+    DerivationBuilder,
+    Packed,
+    bare_description,
+    checked_text,
+    subtype,
+)
+from regional_node.collectors.openlineage import spec
+from regional_node.collectors.openlineage.datasets import Described, dataset_name
+from regional_node.collectors.privacy import without_literals
+
+_ROW_INFLUENCES = {"join", "filter", "group", "sort"}
+_UNTYPED = (spec.Transformation(),)
+
+
+class Derived(NamedTuple):
+    derivation: Packed
+    cited: tuple[Packed, ...]  # descriptions of the sources that the event does not list as inputs
+
+
+class _Step(NamedTuple):
+    """One transformation of one input."""
+
+    kind: str
+    subtype: str
+    masking: bool
+    expression: str
+
+
+class Scope:
+    """What the names inside one event's lineage facets can mean."""
+
+    def __init__(self, job: Name | None, inputs: Sequence[Described], sql: Callable[[], str]) -> None:
+        self.job = job
+        self.inputs = inputs
+        self._sql = sql
+        self._bound: dict[tuple[str, str], Name] = {}
+
+    def entity(self, given: spec.Input | spec.LineageEntry, field: str) -> Name:
+        if (given.type or "").upper() == "JOB":
+            job = self.job if given.name is None and self.job else self._name(given, field)
+            return Name(f"job://{job.namespace}", job.name)
+        return self._name(given, field)
+
+    def source(self, given: spec.Input, field: str) -> tuple[Name, str | None] | None:
+        """The asset and column that an input stands for; None if it is no dataset and cannot be placed."""
+        key = (given.namespace or "", given.name or "")
+        name = self._bound.get(key) if given.type in (None, "DATASET") else self.entity(given, field)
+        if name is None:
+            name = self._bound[key] = self._bind(self._name(given, field))
+        if given.field and name not in self._names and self._is_struct_access(name.name, given.field):
+            column = name.name.rpartition(".")[2]
+            holders = [each for each in self.inputs if column_key(column) in map(column_key, each.columns())]
+            holders = holders or list(self.inputs)
+            return (holders[0].name, column) if len(holders) == 1 else None
+        return name, given.field or None
+
+    def cited(self, sources: Iterable[Name]) -> tuple[Packed, ...]:
+        return tuple(bare_description(name) for name in sorted(sources) if name not in self._names)
+
+    @cached_property
+    def _names(self) -> set[Name]:
+        return {each.name for each in self.inputs}
+
+    def _name(self, given: spec.Input | spec.LineageEntry, field: str) -> Name:
+        return dataset_name(given.namespace or "", given.name or "", self.job.name if self.job else "", field)
+
+    def _bind(self, name: Name) -> Name:
+        """An input's alias, or its name without the database, is that input."""
+        if name in self._names:
+            return name
+        place, ending = place_of(name.namespace), f".{name.name.lower()}"
+        fitting = {each.name for each in self.inputs if name in each.aliases} or {
+            each
+            for each in self._names
+            if not place.holds_paths
+            and place_of(each.namespace) == place
+            and each.name.lower().endswith(ending)
+        }
+        return fitting.pop() if len(fitting) == 1 else name
+
+    def _is_struct_access(self, table: str, column: str) -> bool:
+        """dbt's parser reads `s.geo.lat` as the column lat of a table s.geo."""
+        sql = self._sql()
+        if table.count(".") != 1 or f"{table}.{column}".lower() not in sql.lower():
+            return False
+        return not re.search(rf"(?<![\w.]){re.escape(table)}(?![\w.])", sql, re.I)
+
+
+class Deriver:
+    """Builds one output's derivation. `ignore` is told of each input that cannot be used."""
+
+    def __init__(self, output: Described, scope: Scope, ignore: Callable[[InvalidInputError], None]) -> None:
+        self._output = output
+        self._scope = scope
+        self._ignore = ignore
+        self._builder = DerivationBuilder(output.name)
+        self._steps: dict[tuple[Name, str | None, str | None], set[_Step]] = defaultdict(set)
+        self._parsed: dict[tuple[spec.Transformation, ...], list[_Step]] = {}
+        self._columns: set[str] = set()
+
+    def from_column_lineage(self, facet: spec.ColumnLineage, field: str) -> Derived | None:
+        self._add_column_lineage(facet, field)
+        return self._finish(exclusive=False) if self._steps else None
+
+    def from_entries(
+        self, entries: Sequence[spec.LineageEntry], field: str, fallback: spec.ColumnLineage | None
+    ) -> Derived:
+        """Entries without fields take those of the column lineage facet, for their own inputs only."""
+        for entry in entries:
+            self._add_inputs(entry.inputs or (), None, None, f"{field}.inputs")
+            self._add_fields(entry.fields or {}, f"{field}.fields")
+        if fallback is not None and not self._columns:
+            stated = {source for source, _, _ in self._steps}
+            self._add_column_lineage(fallback, "columnLineage")
+            self._steps = defaultdict(
+                set, {key: steps for key, steps in self._steps.items() if key[0] in stated}
+            )
+        return self._finish(exclusive=True)
+
+    def _add_column_lineage(self, facet: spec.ColumnLineage, field: str) -> None:
+        self._add_fields(facet.fields or {}, f"{field}.fields")
+        self._add_inputs(facet.dataset or (), None, None, f"{field}.dataset")
+
+    def _add_fields(self, fields: dict[str, spec.ColumnInputs], field: str) -> None:
+        for column, given in fields.items():
+            inputs = given.input_fields or given.inputs
+            try:
+                self._columns.add(checked_text(column, field))
+            except InvalidInputError as error:
+                self._ignore(InvalidInputError(f"a column name {error.message}", field=field))
+                continue
+            if inputs:
+                self._add_inputs(inputs, column, given, f"{field}.{column}")
+            else:
+                self._builder.sourceless.add(column)
+
+    def _add_inputs(
+        self, inputs: Iterable[spec.Input], target: str | None, column: spec.ColumnInputs | None, field: str
+    ) -> None:
+        for given in inputs:
+            try:
+                source = self._scope.source(given, field)
+            except InvalidInputError as error:
+                self._ignore(error)
+                continue
+            if source is not None:
+                steps = self._parse(given.transformations or _legacy(column))
+                self._steps[(*source, target if source[1] else None)].update(steps)
+
+    def _parse(self, transformations: tuple[spec.Transformation, ...]) -> list[_Step]:
+        steps = self._parsed.get(transformations)
+        if steps is None:
+            steps = self._parsed[transformations] = [
+                _Step(
+                    INDIRECT if (each.type or "").upper() == "INDIRECT" else DIRECT,
+                    subtype(each.subtype or ""),
+                    bool(each.masking),
+                    each.description or "",
+                )
+                for each in transformations
+            ]
+        return steps
+
+    def _lift_row_influences(self) -> None:
+        """Spark repeats a filter or a join under every column. It is one influence on the whole table."""
+        targets: dict[tuple[Name, str | None, _Step], list[str]] = defaultdict(list)
+        for (source, column, target), steps in self._steps.items():
+            for step in steps:
+                if step.kind == INDIRECT and target is not None and step.subtype in _ROW_INFLUENCES:
+                    targets[source, column, step].append(target)
+        for (source, column, step), repeats in targets.items():
+            if len(repeats) == len(self._columns) - len(self._builder.sourceless):
+                self._steps[source, column, None].add(step)
+                for target in repeats:
+                    self._steps[source, column, target].remove(step)
+
+    def _finish(self, *, exclusive: bool) -> Derived:
+        builder = self._builder
+        explained = {target for _, _, target in self._steps if target is not None}
+        if any(step.kind == INDIRECT for steps in self._parsed.values() for step in steps):
+            self._lift_row_influences()
+        transforms: dict[tuple[frozenset[_Step], bool], list[Transform]] = {}
+        for (source, column, target), steps in self._steps.items():
+            key = (frozenset(steps), column is not None and target is None)
+            if key not in transforms:
+                transforms[key] = self._combine(*key)
+            for transform in transforms[key]:
+                builder.add(source, column, target, transform)
+        # A column such as count(*) is left with only the influences on the whole table.
+        builder.sourceless |= explained - {edge[2] for edge in builder.edges}
+        if stated := explained | builder.sourceless:
+            covered = {column_key(name).partition(".")[0] for name in stated}
+            schema = {name for name in self._output.columns() if "." not in name}
+            builder.uncovered = {
+                name for name in schema | self._columns if column_key(name) not in covered
+            } - stated
+        return Derived(builder.build(exclusive=exclusive), self._scope.cited(builder.sources))
+
+    def _combine(self, steps: frozenset[_Step], influence: bool) -> list[Transform]:
+        """At most one direct and one indirect edge between two columns."""
+        by_kind: dict[str, list[_Step]] = defaultdict(list)
+        for step in steps:
+            by_kind[INDIRECT if influence else step.kind].append(step)
+        return [
+            Transform(
+                kind,
+                tuple(sorted({step.subtype for step in alike if step.subtype})),
+                all(step.masking for step in alike),
+                "; ".join(
+                    sorted({without_literals(s.expression, self._identifiers) for s in alike if s.expression})
+                ),
+            )
+            for kind, alike in by_kind.items()
+        ]
+
+    @cached_property
+    def _identifiers(self) -> set[str]:
+        names = (f"{source.name}.{column}.{target}" for source, column, target in self._steps)
+        return {part for name in names for part in name.lower().split(".")}
+
+
+def _legacy(column: spec.ColumnInputs | None) -> tuple[spec.Transformation, ...]:
+    """The deprecated per-column fields, which Airflow still sends."""
+    if column is None or not (column.transformation_type or column.transformation_description):
+        return _UNTYPED
+    kind = (column.transformation_type or "").upper()
+    named = {"IDENTITY": "IDENTITY", "MASKED": "TRANSFORMATION"}.get(kind)
+    return (spec.Transformation(kind, named, column.transformation_description, kind == "MASKED"),)

@@ -1,0 +1,62 @@
+"""IngestService over gRPC."""
+
+from collections.abc import AsyncIterator, Sequence
+from typing import Any
+
+import msgspec
+
+from lineage_mesh.api.grpc_services import Context, abort, errors_as_statuses, optional_time
+from lineage_mesh.model.answers import Receipt
+from lineage_mesh.v1 import ingest_pb2
+from lineage_mesh.wire.messages import to_fields, to_message
+from lineage_mesh.wire.statuses import to_status
+from regional_node.ingest import Ingest, first_error
+
+
+class IngestService:
+    def __init__(self, ingest: Ingest) -> None:
+        self._ingest = ingest
+
+    async def IngestEvents(self, request: ingest_pb2.IngestEventsRequest, context: Context) -> Any:
+        async with errors_as_statuses(context):
+            receipt = await _unless_all_rejected(await self._store(request.events), context)
+            return ingest_pb2.IngestEventsResponse(receipt=receipt)
+
+    async def StreamEvents(
+        self, requests: AsyncIterator[ingest_pb2.StreamEventsRequest], context: Context
+    ) -> None:
+        async with errors_as_statuses(context):
+            async for request in requests:
+                receipt = to_message(await self._store(request.events), ingest_pb2.Receipt())
+                await context.write(ingest_pb2.StreamEventsResponse(receipt=receipt))
+
+    async def DeclareEdges(self, request: ingest_pb2.DeclareEdgesRequest, context: Context) -> Any:
+        async with errors_as_statuses(context):
+            optional_time(request, "event_time")
+            with self._ingest.intake.request() as reserve:
+                reserve(request.ByteSize())
+                raw = await self._ingest.offload(request.ByteSize() * 8, lambda: _as_json(request))
+                receipt = await self._ingest.declare(raw)
+            return ingest_pb2.DeclareEdgesResponse(receipt=await _unless_all_rejected(receipt, context))
+
+    async def _store(self, texts: Sequence[str]) -> Receipt:
+        with self._ingest.intake.request() as reserve:
+            events = [text.encode() for text in texts]
+            reserve(sum(map(len, events)))
+            return await self._ingest.events(events)
+
+
+def _as_json(request: ingest_pb2.DeclareEdgesRequest) -> bytes:
+    """The HTTP form, which is the one that the journal keeps."""
+    fields = to_fields(request)
+    for edge in fields["edges"]:
+        for end in ("source", "target"):
+            edge.get(end, {}).pop("aliases", None)
+    return msgspec.json.encode(fields, order="sorted")
+
+
+async def _unless_all_rejected(receipt: Receipt, context: Context) -> ingest_pb2.Receipt:
+    message = to_message(receipt, ingest_pb2.Receipt())
+    if receipt.rejected and not receipt.accepted:
+        await abort(context, to_status(first_error(receipt), message))
+    return message

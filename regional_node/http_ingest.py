@@ -1,0 +1,139 @@
+"""The node's HTTP routes for taking lineage in."""
+
+import codecs
+import gzip
+import io
+import zlib
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from itertools import islice
+
+import msgspec
+from fastapi import APIRouter, Request, Response
+
+from lineage_mesh.api.hosting import MAX_BODY_BYTES
+from lineage_mesh.api.http import answers, documented, json_response
+from lineage_mesh.model.answers import Problem, Receipt
+from lineage_mesh.model.errors import InvalidInputError, TooLargeError
+from lineage_mesh.wire.documents import split_documents
+from regional_node.collectors.declared import Declaration
+from regional_node.ingest import Ingest, first_error
+
+MAX_BATCH_EVENTS = 200_000
+_ARRAY = msgspec.json.Decoder(list[msgspec.Raw])
+_ANY_JSON = {"requestBody": {"required": True, "content": {"application/json": {"schema": {}}}}}
+
+
+class BatchSummary(msgspec.Struct):
+    received: int
+    successful: int
+    failed: int
+    retriable: int
+    non_retriable: int
+
+
+class FailedEvent(msgspec.Struct):
+    index: int
+    field: str
+    reason: str
+    retriable: bool = False
+
+
+class BatchReceipt(msgspec.Struct):
+    """OpenLineage's answer to a batch, with the fields of our receipt that it lacks."""
+
+    status: str
+    summary: BatchSummary
+    failed_events: list[FailedEvent]
+    duplicates: int
+    warnings: tuple[Problem, ...]
+    position: int
+
+
+def ingest_routes(ingest: Ingest) -> APIRouter:
+    router = APIRouter()
+
+    @asynccontextmanager
+    async def body_of(request: Request) -> AsyncIterator[bytes]:
+        with ingest.intake.request() as reserve:
+            _check_size(int(request.headers.get("content-length", 0)))
+            pieces, size = [], 0
+            async for piece in request.stream():
+                _check_size(size := size + len(piece))
+                reserve(len(piece))
+                pieces.append(piece)
+            body = b"".join(pieces)
+            del pieces
+            encoding = request.headers.get("content-encoding", "identity").strip().lower()
+            if encoding != "identity" or body.startswith(b"\x1f\x8b"):
+                body = await ingest.offload(16 * size, lambda: _decompress(body, encoding))
+                reserve(len(body))
+            if not body or body.isspace():
+                raise InvalidInputError("is empty", field="body")
+            yield body
+
+    @router.post("/api/v1/lineage", responses=answers(Receipt), openapi_extra=_ANY_JSON)
+    @router.post("/api/v1/lineage/", include_in_schema=False)
+    async def event(request: Request) -> Response:
+        """Stores one OpenLineage event."""
+        async with body_of(request) as body:
+            if body[:64].lstrip().startswith(b"["):
+                raise InvalidInputError("is an array; send those to /api/v1/lineage/batch", field="body")
+            receipt = await ingest.events([body.removeprefix(codecs.BOM_UTF8)])
+        if receipt.rejected:
+            raise first_error(receipt)
+        return json_response(receipt)
+
+    @router.post("/api/v1/lineage/batch", responses=answers(BatchReceipt), openapi_extra=_ANY_JSON)
+    async def batch(request: Request) -> Response:
+        """Stores a JSON array, or JSON Lines, of OpenLineage events. A bad event does not sink the others."""
+        async with body_of(request) as body:
+            receipt = await ingest.events(await ingest.offload(len(body), lambda: _split(body)))
+        failed = [
+            FailedEvent(each.index, each.field, f"{each.field}: {each.reason}") for each in receipt.errors
+        ]
+        summary = BatchSummary(receipt.accepted + len(failed), receipt.accepted, len(failed), 0, len(failed))
+        status = "success" if not failed else "partial_success" if receipt.accepted else "failed"
+        answer = BatchReceipt(status, summary, failed, receipt.duplicates, receipt.warnings, receipt.position)
+        return json_response(answer, 400 if status == "failed" else 200)
+
+    @router.post(
+        "/v1/lineage/events",
+        responses=answers(Receipt),
+        openapi_extra={"requestBody": documented(Declaration)},
+    )
+    async def declare(request: Request) -> Response:
+        """Stores the edges that a job declares. The receipt comes with status 400 if none is accepted."""
+        async with body_of(request) as body:
+            receipt = await ingest.declare(body.removeprefix(codecs.BOM_UTF8))
+        return json_response(receipt, 200 if receipt.accepted else 400)
+
+    return router
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_BODY_BYTES:
+        raise TooLargeError(f"is over {MAX_BODY_BYTES >> 20} MiB; send it in smaller batches", field="body")
+
+
+def _decompress(body: bytes, encoding: str) -> bytes:
+    if encoding not in ("gzip", "x-gzip", "identity"):
+        raise InvalidInputError(f"{encoding[:40]!r} is not supported; use gzip", field="Content-Encoding")
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(body)) as stream:
+            plain = stream.read(MAX_BODY_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InvalidInputError(f"is not valid gzip: {error}", field="body") from None
+    _check_size(len(plain))
+    return plain
+
+
+def _split(body: bytes) -> Sequence[bytes | msgspec.Raw]:
+    events: Sequence[bytes | msgspec.Raw]
+    try:
+        events = _ARRAY.decode(body)
+    except (msgspec.DecodeError, RecursionError):
+        events = [document.data for document in islice(split_documents([body]), MAX_BATCH_EVENTS + 1)]
+    if len(events) > MAX_BATCH_EVENTS:
+        raise TooLargeError(f"holds over {MAX_BATCH_EVENTS} events; send smaller batches", field="body")
+    return events

@@ -1,0 +1,238 @@
+"""Takes events in, whatever their transport: collect, commit in groups, and answer with a receipt."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+import msgspec
+import structlog
+from prometheus_client import CollectorRegistry, Counter
+
+from lineage_mesh.analysis import admission
+from lineage_mesh.analysis.view import View
+from lineage_mesh.api.queries import Queries, now
+from lineage_mesh.model.answers import Problem, Receipt
+from lineage_mesh.model.errors import InvalidInputError, UnavailableError
+from lineage_mesh.store.journal import Entry
+from regional_node.collectors import declared
+from regional_node.collectors.openlineage.events import OpenLineageCollector
+
+T = TypeVar("T")
+
+# Less than this is quicker to read on the event loop than to hand to a thread.
+_INLINE_BYTES = 64 << 10
+_SLICE_BYTES = 2 << 20
+_SLICE_EVENTS = 512
+# Ingest pauses briefly when the graph is this many facts behind, so that queries need not wait long.
+_BACKLOG_FACTS = 4096
+_BACKLOG_SECONDS = 1.0
+_LISTED_WARNINGS = 1000
+
+log = structlog.get_logger()
+
+
+class _Collected(NamedTuple):
+    entries: list[Entry]
+    errors: list[Problem]
+    warnings: list[Problem]
+
+
+class Intake:
+    """Bounds the memory that requests hold at once."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self._held = 0
+
+    @contextlib.contextmanager
+    def request(self) -> Iterator[Callable[[int], None]]:
+        """Gives a function that reserves more bytes. A lone request is never refused."""
+        own = 0
+
+        def reserve(size: int) -> None:
+            nonlocal own
+            if self._held + size > self._limit and self._held > own:
+                raise UnavailableError("the node is overloaded; try again shortly")
+            own += size
+            self._held += size
+
+        try:
+            yield reserve
+        finally:
+            self._held -= own
+
+
+class Ingest:
+    def __init__(
+        self, queries: Queries, registry: CollectorRegistry, max_pending: int, on_commit: Callable[[], None]
+    ) -> None:
+        self._queries = queries
+        self._graph = queries.graph
+        self._journal = queries.graph.journal
+        self._on_commit = on_commit
+        self.intake = Intake(max_pending)
+        self._collector = OpenLineageCollector()
+        self._parser = ThreadPoolExecutor(2, "collect")
+        self._writer = ThreadPoolExecutor(1, "journal")
+        self._waiting: list[tuple[Sequence[Entry], asyncio.Future[list[bool]]]] = []
+        self._committing: asyncio.Task[None] | None = None
+        self._declaring = asyncio.Lock()
+        self._items = Counter(
+            "lineage_ingested_items",
+            "Events and declared edges received.",
+            ["kind", "outcome"],
+            registry=registry,
+        )
+
+    async def close(self) -> None:
+        if self._committing is not None:
+            await self._committing
+        self._parser.shutdown()
+        self._writer.shutdown()
+
+    async def offload(self, size: int, work: Callable[[], T]) -> T:
+        """Does work on `size` bytes without holding up the event loop."""
+        return work() if size < _INLINE_BYTES else await asyncio.wrap_future(self._parser.submit(work))
+
+    async def events(self, events: Sequence[bytes | msgspec.Raw]) -> Receipt:
+        """Stores OpenLineage events. If it raises, some may be stored; sending them again is harmless."""
+        errors: list[Problem] = []
+        warnings: list[Problem] = []
+        fresh: list[bool] = []
+        for indices, size in _slices(events):
+            collected = await self.offload(size, partial(self._collect, events, indices))
+            fresh += await self._commit(collected.entries)
+            errors += collected.errors
+            warnings += collected.warnings[: _LISTED_WARNINGS - len(warnings)]
+        return self._receipt("openlineage", len(fresh), fresh.count(False), errors, warnings)
+
+    async def declare(self, raw: bytes) -> Receipt:
+        """Stores declared edges, but for those that are malformed or would close a cycle."""
+        request = await self.offload(len(raw), lambda: declared.read(raw, self._journal.region, now()))
+        # One at a time, or two declarations could each close half of a cycle.
+        async with self._declaring:
+            cycles = {} if request.allow_cycles else await self._cycles(request)
+            admitted = [index for index in request.edges if index not in cycles]
+            fresh = True
+            if admitted:
+                entry = await self.offload(len(raw), lambda: declared.to_journal(request, admitted, now()))
+                [fresh] = await self._commit([entry])
+        refusals = [
+            Problem(index, f"edges[{index}]", f"would close the cycle {cycle}; set allow_cycles to accept it")
+            for index, cycle in cycles.items()
+        ]
+        errors = sorted(request.errors + refusals, key=lambda problem: problem.index)
+        warnings = [Problem(0, *remark) for remark in request.remarks]
+        return self._receipt("declared", len(admitted), 0 if fresh else len(admitted), errors, warnings)
+
+    async def _cycles(self, request: declared.Declared) -> dict[int, str]:
+        indices = [index for index, edge in request.edges.items() if edge.target.column is not None]
+        if not indices:
+            return {}
+        if await self._queries.catch_up():
+            raise UnavailableError("cannot check for cycles while the graph is behind the journal")
+        region = self._journal.region
+
+        def find(view: View) -> dict[int, str]:
+            targets = [edge.target for edge in request.edges.values()]
+            admission.forget_replaced(view, region, request.job, request.run_id, targets)
+            return admission.find_cycles(view, region, [request.edges[index] for index in indices])
+
+        _, cycles = await self._queries.ask(find)
+        return {indices[number]: cycle for number, cycle in cycles.items()}
+
+    def _collect(self, events: Sequence[bytes | msgspec.Raw], indices: range) -> _Collected:
+        collected, arrival = _Collected([], [], []), now()
+        for index in indices:
+            try:
+                entry, remarks = self._collector.collect(bytes(events[index]), arrival)
+            except InvalidInputError as error:
+                collected.errors.append(Problem(index, error.field or "event", error.message))
+            except Exception as error:
+                log.exception("collector_failed")
+                collected.errors.append(
+                    Problem(index, "event", f"could not be read ({type(error).__name__})")
+                )
+            else:
+                collected.entries.append(entry)
+                collected.warnings.extend(Problem(index, *remark) for remark in remarks)
+        return collected
+
+    async def _commit(self, entries: Sequence[Entry]) -> list[bool]:
+        if not entries:
+            return []
+        done: asyncio.Future[list[bool]] = asyncio.get_running_loop().create_future()
+        self._waiting.append((entries, done))
+        if self._committing is None or self._committing.done():
+            self._committing = asyncio.create_task(self._commit_groups())
+        return await done
+
+    async def _commit_groups(self) -> None:
+        """Whatever arrives during one fsync shares the next."""
+        while self._waiting:
+            await self._let_graph_catch_up()
+            group, self._waiting = self._waiting, []
+            entries = [entry for some, _ in group for entry in some]
+            try:
+                fresh = iter(await asyncio.wrap_future(self._writer.submit(self._journal.append, entries)))
+            except Exception as error:
+                log.error("journal_write_failed", cause=str(error))
+                for _, done in group:
+                    if not done.done():
+                        done.set_exception(error)
+                continue
+            for some, done in group:
+                result = [next(fresh) for _ in some]
+                if not done.done():
+                    done.set_result(result)
+            self._graph.notify()
+            self._on_commit()
+
+    async def _let_graph_catch_up(self) -> None:
+        wanted = self._journal.position - _BACKLOG_FACTS
+        # Far behind means a rebuild, which ingest must not wait for.
+        if wanted - 4 * _BACKLOG_FACTS < self._graph.fold.position < wanted and not self._graph.failure:
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(asyncio.wrap_future(self._graph.reached(wanted)), _BACKLOG_SECONDS)
+
+    def _receipt(
+        self, kind: str, accepted: int, duplicates: int, errors: list[Problem], warnings: list[Problem]
+    ) -> Receipt:
+        for outcome, count in (
+            ("stored", accepted - duplicates),
+            ("duplicate", duplicates),
+            ("rejected", len(errors)),
+        ):
+            if count:
+                self._items.labels(kind, outcome).inc(count)
+        for event, problems in (("input_rejected", errors), ("input_partly_used", warnings)):
+            if problems:
+                log.warning(
+                    event, kind=kind, count=len(problems), field=problems[0].field, reason=problems[0].reason
+                )
+        return Receipt(
+            accepted=accepted,
+            rejected=len(errors),
+            duplicates=duplicates,
+            errors=tuple(errors),
+            warnings=tuple(warnings),
+            position=sum(head.head for head in self._journal.heads.values()),
+        )
+
+
+def _slices(events: Sequence[bytes | msgspec.Raw]) -> Iterator[tuple[range, int]]:
+    start = size = 0
+    for stop, event in enumerate(events, 1):
+        size += len(event)
+        if size >= _SLICE_BYTES or stop - start >= _SLICE_EVENTS or stop == len(events):
+            yield range(start, stop), size
+            start, size = stop, 0
+
+
+def first_error(receipt: Receipt) -> InvalidInputError:
+    problem = receipt.errors[0]
+    more = f" (and {receipt.rejected - 1} more rejected)" if receipt.rejected > 1 else ""
+    return InvalidInputError(problem.reason + more, field=problem.field)

@@ -1,5 +1,6 @@
 """Finds the server and connects to it, failing quickly if it is not there."""
 
+import json
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -37,7 +38,8 @@ def server_address(server: str | None, config: Path | None) -> str:
 
 def _configured_server(config: Path) -> str | None:
     try:
-        server = tomllib.loads(Path(config).read_text("utf-8-sig")).get("server")
+        data = Path(config).read_bytes()
+        server = tomllib.loads(data.decode(json.detect_encoding(data))).get("server")
     except (OSError, ValueError) as error:
         raise ConfigError(f"cannot read {config}: {error}", field="config") from None
     if not isinstance(server, str | None):
@@ -50,8 +52,9 @@ def _require_server(address: str) -> None:
     # Despite its name, this option is the time allowed for connecting.
     options = [("grpc.min_reconnect_backoff_ms", _CONNECT_MILLISECONDS)]
     with grpc.insecure_channel(address, options) as channel:
+        check: grpc.UnaryUnaryMultiCallable[bytes, bytes] = channel.unary_unary(_HEALTH_CHECK)
         try:
-            channel.unary_unary(_HEALTH_CHECK)(b"", timeout=_PROBE_SECONDS)
+            check(b"", timeout=_PROBE_SECONDS)
         except grpc.RpcError as error:
             if error.code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED):
                 cause = str(error.details()).rpartition(": ")[2]

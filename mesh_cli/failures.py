@@ -24,7 +24,7 @@ def exit_on_error(output: Format = Format.TEXT) -> Iterator[None]:
             write_json(
                 {
                     "error": error.code,
-                    "message": error.message,
+                    "message": str(error),
                     "field": error.field,
                     "candidates": error.candidates,
                 }

@@ -1,34 +1,32 @@
 """Starts a bus, a node for each region and an aggregator, all on loopback."""
 
+import socket
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from global_aggregator.server import running_aggregator
 from global_aggregator.settings import AggregatorSettings
+from lineage_mesh.api.hosting import Listening
+from lineage_mesh.api.settings import NamingSettings, split_address
 from lineage_mesh.bus.memory import MemoryBus
-from regional_node.server import running_node
-from regional_node.settings import NodeSettings
-
 from lineage_mesh.client import DEFAULT_SERVER
 from lineage_mesh.model.errors import ConfigError
 from mesh_cli.nats_server import running_nats_server
+from regional_node.server import running_node
+from regional_node.settings import NodeSettings
 
 _ANY_PORT = "127.0.0.1:0"
-
-
-@dataclass(frozen=True)
-class Addresses:
-    grpc: str
-    http: str
+_DEFAULT_HTTP: str = AggregatorSettings.model_fields["http"].default
 
 
 @dataclass(frozen=True)
 class Mesh:
     nats: str | None
-    aggregator: Addresses
-    nodes: dict[str, Addresses]
+    aggregator: Listening
+    nodes: dict[str, Listening]
 
 
 @asynccontextmanager
@@ -43,23 +41,32 @@ async def running_mesh(
         else:
             bus = MemoryBus()
 
-        async def start_aggregator(grpc: str, http: str) -> Addresses:
+        # The user's LINEAGE_MESH_* variables are for real servers, whose store the demo must not touch.
+        shared: dict[str, Any] = {"nats": nats, "store": "embedded", "naming": NamingSettings()}
+
+        async def start_aggregator(grpc: str, http: str) -> Listening:
             settings = AggregatorSettings(
-                data_dir=folder / "aggregator", grpc=grpc, http=http, nats=nats, catalog=catalog
+                data_dir=folder / "aggregator", grpc=grpc, http=http, catalog=catalog, **shared
             )
-            server = await stack.enter_async_context(running_aggregator(settings, bus))
-            return Addresses(server.grpc, server.http)
+            return await stack.enter_async_context(running_aggregator(settings, bus))
 
         aggregator = None
         if default_ports:
-            with suppress(ConfigError):
-                aggregator = await start_aggregator(DEFAULT_SERVER, _ANY_PORT)
+            with suppress(ConfigError):  # another demo may take a port between the check and its use
+                aggregator = await start_aggregator(_if_free(DEFAULT_SERVER), _if_free(_DEFAULT_HTTP))
         aggregator = aggregator or await start_aggregator(_ANY_PORT, _ANY_PORT)
         nodes = {}
         for region in regions:
             settings = NodeSettings(
-                region=region, data_dir=folder / region, grpc=_ANY_PORT, http=_ANY_PORT, nats=nats
+                region=region, data_dir=folder / region, grpc=_ANY_PORT, http=_ANY_PORT, **shared
             )
-            server = await stack.enter_async_context(running_node(settings, bus))
-            nodes[region] = Addresses(server.grpc, server.http)
+            nodes[region] = await stack.enter_async_context(running_node(settings, bus))
         yield Mesh(nats, aggregator, nodes)
+
+
+def _if_free(address: str) -> str:
+    try:
+        socket.create_server(split_address(address)).close()
+    except OSError:
+        return _ANY_PORT
+    return address

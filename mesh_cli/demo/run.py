@@ -7,8 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import uvloop
-from lineage_mesh.api.process import configure_logging
 
+from lineage_mesh.api.process import configure_logging
 from mesh_cli.demo.example import REGIONS, example_folder
 from mesh_cli.demo.mesh import running_mesh
 from mesh_cli.demo.tour import load_example, print_invitation, print_trace
@@ -24,12 +24,7 @@ def run_demo(once: bool) -> None:
 
 
 async def _run(folder: Path, nats_server: Path | None, once: bool) -> None:
-    # A signal lets the step in hand finish, so that no server is torn down under a request.
-    stopping = asyncio.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        asyncio.get_running_loop().add_signal_handler(number, stopping.set)
-
-    terminal = Terminal()
+    stopping, terminal = _stop_on_signals(), Terminal()
     if nats_server is None:
         terminal.line(styled("No nats-server was found, so the regions use the in-process bus.", "yellow"))
     catalog = Path(shutil.copyfile(example_folder() / "catalog.yaml", folder / "catalog.yaml"))
@@ -42,3 +37,16 @@ async def _run(folder: Path, nats_server: Path | None, once: bool) -> None:
         if not once and not stopping.is_set():
             print_invitation(mesh, catalog)
             await stopping.wait()
+
+
+def _stop_on_signals() -> asyncio.Event:
+    """The step in hand finishes, so that no server goes under a request. A second Ctrl-C does not wait."""
+    stopping, loop = asyncio.Event(), asyncio.get_running_loop()
+
+    def stop() -> None:
+        stopping.set()
+        loop.remove_signal_handler(signal.SIGINT)
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        loop.add_signal_handler(number, stop)
+    return stopping

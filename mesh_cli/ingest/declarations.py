@@ -1,6 +1,7 @@
 """Sends declarations: the edges of one run of a job."""
 
 import re
+import uuid
 
 import msgspec
 
@@ -15,6 +16,7 @@ from mesh_cli.ingest.report import Finding, Origin, Report
 class _Job(msgspec.Struct, forbid_unknown_fields=True):
     namespace: str
     name: str
+    region: str = ""
 
 
 class _Declaration(msgspec.Struct, forbid_unknown_fields=True):
@@ -31,6 +33,12 @@ def send_declaration(client: LineageClient, report: Report, origin: Origin, text
     except (msgspec.DecodeError, RecursionError) as error:
         report.reject(origin, *_reason_and_field(error, ""))
         return
+    region = declaration.job.region
+    if region and client.status().scope != f"region:{region}":
+        report.reject(
+            origin, f"this node does not serve {region!r}", "job.region", len(declaration.edges) or 1
+        )
+        return
     edges = _read_edges(declaration, report, origin)
     if declaration.edges and not edges:
         return
@@ -40,7 +48,7 @@ def send_declaration(client: LineageClient, report: Report, origin: Origin, text
             declaration.job.namespace,
             declaration.job.name,
             edges.values(),
-            run_id=declaration.run_id,
+            run_id=declaration.run_id or _stable_run_id(declaration, edges),
             event_time=declaration.event_time,
             allow_cycles=declaration.allow_cycles,
         )
@@ -60,6 +68,12 @@ def _read_edges(declaration: _Declaration, report: Report, origin: Origin) -> di
         except msgspec.DecodeError as error:
             report.reject(origin, *_reason_and_field(error, f"edges[{place}]"))
     return edges
+
+
+def _stable_run_id(declaration: _Declaration, edges: dict[int, DeclaredEdge]) -> str | None:
+    """A declaration with a time of its own is the same run however often its file is sent."""
+    content = msgspec.json.encode((declaration.job, declaration.event_time, list(edges.values())))
+    return str(uuid.uuid5(uuid.NAMESPACE_OID, content.decode())) if declaration.event_time else None
 
 
 def _reason_and_field(error: Exception, parent: str) -> tuple[str, str | None]:

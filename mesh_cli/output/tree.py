@@ -1,7 +1,7 @@
 """Arranges a walk as trees. It works on the answer's arrays, so only the rows that are shown cost objects."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -45,18 +45,23 @@ class Forest:
         self._reached_by_edge[far[graph.node_depth[near] < graph.node_depth[far]]] = True
         self._rows_left = limit
         self._placed: set[int] = set()
-        self._hung_parts: set[tuple[int, int, bool]] = set()
         self._unopened: deque[Branch] = deque()
 
         self.roots: list[Branch] = []
-        self.hidden_edges = len(far)
+        self._edges_left = len(far)
         self._grow(self._starts())
         # Nothing that the server sent may go unshown, even if no edge leads to it.
         for node in range(len(graph.node_asset)):
             if not self._rows_left:
                 break
             self._grow([node])
-        self.hidden_nodes = len(graph.node_asset) - len(self._placed)
+
+    @property
+    def hidden(self) -> int:
+        """How many edges were cut, and nodes that would have had a row without one."""
+        unplaced = ~self._reached_by_edge
+        unplaced[list(self._placed)] = False
+        return self._edges_left + int(unplaced.sum())
 
     def _starts(self) -> list[int]:
         """For each starting asset, its one column, or else the asset as a whole."""
@@ -89,24 +94,22 @@ class Forest:
         if not self._rows_left:
             return
         self._rows_left -= 1
-        self.hidden_edges -= len(branch.edges)
+        self._edges_left -= len(branch.edges)
         (branch.parent.children if branch.parent else self.roots).append(branch)
         if not branch.repeat:
             self._placed.add(branch.node)
             self._unopened.insert(0 if same_depth else len(self._unopened), branch)
 
-    def _unplaced_parts(self, node: int) -> Iterator[int]:
-        """An asset and its columns lead to each other without an edge, at the same depth."""
+    def _unplaced_parts(self, node: int) -> list[int]:
+        """A column leads to its asset, and an asset to its columns, without an edge."""
         graph = self._graph
-        asset, depth, whole = graph.node_asset.item(node), graph.node_depth.item(node), self._is_whole(node)
-        if (asset, depth, whole) in self._hung_parts:
-            return
-        self._hung_parts.add((asset, depth, whole))
-        parts = self._nodes_of[asset]
-        parts = parts[(graph.node_depth[parts] == depth) & ~self._reached_by_edge[parts]]
-        wholes = parts[graph.node_column[parts] < 0]
-        chosen = wholes if len(wholes) and not whole else parts
-        yield from (part for part in chosen.tolist() if part not in self._placed)
+        parts = self._nodes_of[graph.node_asset.item(node)]
+        parts = parts[~self._reached_by_edge[parts]]
+        if not self._is_whole(node):
+            parts = parts[
+                (graph.node_column[parts] < 0) & (graph.node_depth[parts] == graph.node_depth[node])
+            ]
+        return [part for part in parts.tolist() if part not in self._placed]
 
     def _is_whole(self, node: int) -> bool:
         return bool(self._graph.node_column.item(node) < 0)

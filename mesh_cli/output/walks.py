@@ -34,10 +34,8 @@ def print_walk(lineage: Lineage, direction: Direction, limit: int) -> None:
     printer = _Printer(lineage)
     forest = Forest(lineage.graph, direction, limit)
     printer.trees(forest.roots)
-    if forest.hidden_nodes or forest.hidden_edges:
-        hidden = f"{counted(forest.hidden_nodes, 'node')} and {counted(forest.hidden_edges, 'edge')}"
-        advice = f"use --format json or a higher --limit to see these {hidden}"
-        printer.terminal.line(more_label(forest.hidden_nodes + forest.hidden_edges, advice))
+    if forest.hidden:
+        printer.terminal.line(more_label(forest.hidden, "use --format json or a higher --limit"))
     totals = _totals(lineage) if lineage.edges else f"Nothing found {direction.value}."
     print_footer(printer.terminal, lineage, totals)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import grpc
 
 from lineage_mesh.client import DEFAULT_SERVER, LineageClient
-from lineage_mesh.model.errors import ConfigError, UnavailableError
+from lineage_mesh.model.errors import ConfigError, InvalidInputError, UnavailableError
 from mesh_cli.failures import exit_on_error
 from mesh_cli.options import Format
 
@@ -24,9 +24,12 @@ def connect(server: str | None, config: Path | None, output: Format) -> Iterator
     """A client whose errors end the command with a message and exit status 2."""
     with exit_on_error(output):
         address = server_address(server, config)
-        _require_server(address)
-        with LineageClient(address, timeout=_ANSWER_SECONDS) as client:
-            yield client
+        try:
+            _require_server(address)
+            with LineageClient(address, timeout=_ANSWER_SECONDS) as client:
+                yield client
+        except UnicodeEncodeError as error:
+            raise InvalidInputError(f"{error.object[:80]!a} is not valid UTF-8") from None
 
 
 def server_address(server: str | None, config: Path | None) -> str:

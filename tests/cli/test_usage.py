@@ -43,6 +43,11 @@ def test_a_dead_server_is_an_error(listening):
     assert result.stderr.startswith("Error: cannot reach a gRPC server at 127.0.0.1:")
 
 
+def test_an_argument_that_is_not_utf8_is_a_usage_error(node):
+    result = cli("search", "caf\udce9", "--server", node.grpc)
+    assert (result.exit_code, result.stderr) == (2, "Error: 'caf\\udce9' is not valid UTF-8\n")
+
+
 def test_a_url_is_not_an_address(node):
     result = cli("status", "--server", node.url)
     assert result.exit_code == 2

@@ -126,7 +126,9 @@ class Lifecycle:
         for name in self._identity.names(mark.asset, mark.at):
             for writer, span in self._spans.cut_at(name, (mark.at, mark.tie)):
                 binding = self._bindings.moved(span.binding, mark.other)
-                member = Member(binding, mark.at, span.last_run, mark.at, tie, span.last_run, span.standing)
+                member = Member(
+                    binding, mark.at, span.last_run, mark.at, tie, span.last_run, bool(span.standing)
+                )
                 rounds.setdefault(writer, []).append(Round(mark.at, tie, (member,)))
         ordered = {
             writer: sorted(parts, key=lambda part: part.members[0].run) for writer, parts in rounds.items()

@@ -11,6 +11,7 @@ import structlog
 
 from lineage_mesh.api.process import keep_running
 from lineage_mesh.bus.protocol import Bus, BusError, Delivery
+from lineage_mesh.bus.tasks import cancel_all
 from lineage_mesh.model.answers import Gap
 from lineage_mesh.model.errors import InvalidInputError, UnavailableError
 from lineage_mesh.model.names import REGION_PATTERN
@@ -36,32 +37,30 @@ class Follower:
         self._known_heads: dict[str, dict[bytes, int]] = {}
         self._diverged: dict[bytes, str] = {}
         self._tasks: list[asyncio.Task[None]] = []
+        self._closed = False
 
     def gaps(self) -> list[Gap]:
         return [
             Gap("diverged_log", f"{region}: log {log_id.hex()}") for log_id, region in self._diverged.items()
         ]
 
-    async def run(self) -> None:
+    async def discover(self) -> None:
         """Regions are found by their heartbeats, and by their streams in case the node is down."""
-        try:
-            await self._bus.watch_heartbeats(self._on_heartbeat)
-            while True:
-                try:
-                    for region in await self._bus.regions():
-                        self._follow(region)
-                    await asyncio.sleep(_DISCOVERY_SECONDS)
-                except BusError:
-                    await asyncio.sleep(_RETRY_SECONDS)
-        finally:
-            tasks, self._tasks = self._tasks, []
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
-            self._known_heads.clear()
+        await self._bus.watch_heartbeats(self._on_heartbeat)
+        while True:
+            try:
+                for region in await self._bus.regions():
+                    self._follow(region)
+                await asyncio.sleep(_DISCOVERY_SECONDS)
+            except BusError:
+                await asyncio.sleep(_RETRY_SECONDS)
+
+    async def close(self) -> None:
+        self._closed = True
+        await cancel_all(self._tasks)
 
     def _follow(self, region: str) -> None:
-        if region not in self._known_heads and re.fullmatch(REGION_PATTERN, region):
+        if not self._closed and region not in self._known_heads and re.fullmatch(REGION_PATTERN, region):
             self._known_heads[region] = {}
             for job in (self._consume, self._repair):
                 self._tasks.append(asyncio.create_task(keep_running(partial(job, region))))

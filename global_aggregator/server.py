@@ -59,7 +59,7 @@ class AggregatorRole:
     async def track_freshness(self) -> None:
         """Only so many heartbeats are remembered, so they are checked even when nobody asks."""
         while True:
-            self.regions(self._graph.fold.applied)
+            self.regions(self._graph.progress.applied)
             await asyncio.sleep(_FRESHNESS_SECONDS)
 
 
@@ -80,7 +80,8 @@ async def running_aggregator(
         queries = Queries(graph, role, bus)
         # Before listening, so that no answer comes from a graph that lacks the catalog.
         await catalog.start()
-        await stack.enter_async_context(in_background(follower.run, catalog.watch, role.track_freshness))
+        stack.push_async_callback(follower.close)
+        await stack.enter_async_context(in_background(follower.discover, catalog.watch, role.track_freshness))
         addresses = await stack.enter_async_context(listening(settings, queries, new_registry(queries)))
         log.info("ready", role="aggregator", **addresses._asdict())
         yield addresses

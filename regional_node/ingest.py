@@ -112,9 +112,17 @@ class Ingest:
     async def declare(self, raw: bytes) -> Receipt:
         """Stores declared edges, but for those that are malformed or would close a cycle."""
         request = await self.offload(len(raw), lambda: declared.read(raw, self._journal.region, now()))
+        warnings = [Problem(0, *remark) for remark in request.remarks]
         # One at a time, or two declarations could each close half of a cycle.
         async with self._declaring:
-            cycles = {} if request.allow_cycles else await self._cycles(request)
+            try:
+                cycles = {} if request.allow_cycles else await self._cycles(request)
+            except UnavailableError as error:
+                if self._graph.store.cursor is None:
+                    raise
+                # Ingest does not depend on a graph database being up.
+                cycles = {}
+                warnings.append(Problem(0, "edges", f"stored without a check for cycles: {error}"))
             admitted = [index for index in request.edges if index not in cycles]
             fresh = True
             if admitted:
@@ -125,15 +133,14 @@ class Ingest:
             for index, cycle in cycles.items()
         ]
         errors = sorted(request.errors + refusals, key=lambda problem: problem.index)
-        warnings = [Problem(0, *remark) for remark in request.remarks]
         return self._receipt("declared", len(admitted), 0 if fresh else len(admitted), errors, warnings)
 
     async def _cycles(self, request: declared.Declared) -> dict[int, str]:
         indices = [index for index, edge in request.edges.items() if edge.target.column is not None]
         if not indices:
             return {}
-        if await self._queries.catch_up():
-            raise UnavailableError("cannot check for cycles while the graph is behind the journal")
+        if gaps := await self._queries.catch_up():
+            raise UnavailableError(f"the graph is behind the journal: {gaps[0].subject}")
         region = self._journal.region
 
         def find(view: View) -> dict[int, str]:

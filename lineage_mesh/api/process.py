@@ -10,6 +10,8 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 import structlog
 import uvloop
 
+from lineage_mesh.bus.tasks import cancel_all
+
 # How long a busy thread may keep the GIL from the event loop. Python's 5 ms would show in every answer.
 _SWITCH_SECONDS = 0.0005
 
@@ -65,9 +67,7 @@ async def in_background(*jobs: Callable[[], Awaitable[None]]) -> AsyncIterator[N
     try:
         yield
     finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await cancel_all(tasks)
 
 
 async def keep_running(job: Callable[[], Awaitable[None]]) -> None:

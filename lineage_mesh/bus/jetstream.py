@@ -15,6 +15,7 @@ from nats.js import JetStreamContext
 from nats.js.api import AckPolicy, ConsumerConfig, StreamConfig
 
 from lineage_mesh.bus.protocol import BusError, Delivery
+from lineage_mesh.bus.tasks import cancel_all
 
 _STREAM = "LINEAGE_"
 # The journal is the record and repair reads from it, so a stream only has to bridge outages.
@@ -62,8 +63,7 @@ class NatsBus:
 
     async def close(self) -> None:
         if self._keeper is not None:
-            self._keeper.cancel()
-            await asyncio.wait([self._keeper])
+            await cancel_all([self._keeper])
         await self._hang_up()
 
     async def publish_delta(self, region: str, message_id: str, data: bytes) -> None:

@@ -138,14 +138,14 @@ class _Reading:
         entry = facets.get("lineage", spec.LineageEntry)
         entries = [entry] if entry and (entry.deleted or _says_something(entry)) else []
         derived = self._derive(described, facets, scope, entries, "dataset.facets.lineage")
-        self._add_use(dataset, "dataset", described, facets, Role.DESCRIBED, derived)
+        self._add_use(described, facets, Role.DESCRIBED, derived)
 
     def _add_datasets(self) -> bool:
         """Tells whether the event states which input feeds which output."""
         inputs = []
         for index, dataset in enumerate(self._event.inputs or ()):
             described, facets = self._describe(dataset, f"inputs[{index}]", Role.READ)
-            self._add_use(dataset, f"inputs[{index}]", described, facets, Role.READ, None)
+            self._add_use(described, facets, Role.READ, None)
             inputs.append(described)
         assert self._job is not None
         scope = Scope(self._job.name, inputs, cache(self._dbt_sql))
@@ -157,13 +157,11 @@ class _Reading:
             if not described.phantom:
                 own = [e for name in (described.name, *described.aliases) for e in entries.pop(name, [])]
                 derived = self._derive(described, facets, scope, own, field)
-                self._add_use(dataset, f"outputs[{index}]", described, facets, Role.WRITE, derived)
+                self._add_use(described, facets, Role.WRITE, derived)
         for name, own in entries.items():
             described = Described(bare_description(name), name, (), False)
             facets = FacetReader(None, field, self.remarks)
-            self._add_use(
-                None, field, described, facets, Role.WRITE, self._derive(described, facets, scope, own, field)
-            )
+            self._add_use(described, facets, Role.WRITE, self._derive(described, facets, scope, own, field))
         return bool(lineage and lineage.entries)
 
     def _entries_by_target(
@@ -183,7 +181,9 @@ class _Reading:
         return facet.query or "" if facet else ""
 
     def _describe(self, dataset: spec.Dataset, field: str, role: Role) -> tuple[Described, FacetReader]:
-        facets = FacetReader(dataset.facets, f"{field}.facets", self.remarks)
+        # Producers put facets under any of the three keys.
+        every = {**(dataset.facets or {}), **(dataset.input_facets or {}), **(dataset.output_facets or {})}
+        facets = FacetReader(every, f"{field}.facets", self.remarks)
         job = self._job.name.name if self._job else ""
         tags = self._job.output_tags if self._job and role == Role.WRITE else None
         texts = facets.texts(*datasets.DESCRIBING_FACETS)
@@ -226,13 +226,7 @@ class _Reading:
         return self._memos.derivations.get(key, self.remarks, derive)
 
     def _add_use(
-        self,
-        dataset: spec.Dataset | None,
-        field: str,
-        described: Described,
-        facets: FacetReader,
-        role: Role,
-        derived: Derived | None,
+        self, described: Described, facets: FacetReader, role: Role, derived: Derived | None
     ) -> None:
         self.contents.append(described.content)
         use = Use(described.content.id, role, derived.derivation.id if derived else None)
@@ -241,17 +235,13 @@ class _Reading:
             self._uses += [Use(cited.id, Role.CITED) for cited in derived.cited]
         if role != Role.READ and "lifecycleStateChange" in facets.raw:
             use = self._with_lifecycle(use, facets)
-        if dataset is not None:
-            # Producers put measurements under any of the three keys.
-            every = {**facets.raw, **(dataset.input_facets or {}), **(dataset.output_facets or {})}
-            if not _MEASURING_FACETS.isdisjoint(every):
-                measures = FacetReader(every, f"{field}.facets", self.remarks)
-                use = msgspec.structs.replace(
-                    use,
-                    statistics=datasets.statistics(measures),
-                    assertions=datasets.assertions(measures),
-                    partitions=datasets.partitions(measures),
-                )
+        if not _MEASURING_FACETS.isdisjoint(facets.raw):
+            use = msgspec.structs.replace(
+                use,
+                statistics=datasets.statistics(facets),
+                assertions=datasets.assertions(facets),
+                partitions=datasets.partitions(facets),
+            )
         self._uses.append(use)
 
     def _with_lifecycle(self, use: Use, facets: FacetReader) -> Use:

@@ -1,4 +1,4 @@
-"""Events from real producers. They are not part of this project, so these tests skip where they are absent."""
+"""Events from real producers. They are not part of this project, so these tests skip without them."""
 
 import json
 import os

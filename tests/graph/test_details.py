@@ -89,7 +89,8 @@ def test_search_ranks_and_pages(graph):
     )
     found = graph.search("ORDERS")
     assert [(match.name, match.kind) for match in found.results] == [
-        ("dw.orders", "table"), ("raw.orders_v2", "table"), ("raw.backorders", "table"), ("load_orders", "job"),
+        ("dw.orders", "table"), ("raw.orders_v2", "table"), ("raw.backorders", "table"),
+        ("load_orders", "job"),
     ]  # fmt: skip
     page = graph.search("orders raw", limit=1, offset=1)
     assert ([match.name for match in page.results], page.total) == (["raw.backorders"], 2)

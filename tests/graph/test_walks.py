@@ -66,7 +66,8 @@ def test_a_table_edge_is_indirect_only_if_all_its_column_edges_are(graph):
 def test_a_column_walk_goes_on_at_asset_level_where_column_lineage_stops(shop):
     answer = shop.down("orders", "cents")
     assert [(short(node), node.possible) for node in answer.nodes] == [
-        ("orders.cents", False), ("paid.total", False), ("report.total", False), ("export", True), ("sheet", True),
+        ("orders.cents", False), ("paid.total", False), ("report.total", False),
+        ("export", True), ("sheet", True),
     ]  # fmt: skip
     assert pairs(edge for edge in answer.edges if edge.possible) == [
         "export > sheet",

@@ -18,13 +18,12 @@ from lineage_mesh.api.http import json_response, new_app
 from lineage_mesh.api.queries import Queries
 from lineage_mesh.api.rest import query_routes
 from lineage_mesh.api.settings import ServerSettings, split_address
+from lineage_mesh.api.stores import open_store
 from lineage_mesh.bus.jetstream import NatsBus
 from lineage_mesh.bus.protocol import Bus
 from lineage_mesh.model.errors import ConfigError
-from lineage_mesh.store.embedded import EmbeddedStore
 from lineage_mesh.store.graph import LiveGraph
 from lineage_mesh.store.journal import Journal
-from lineage_mesh.store.protocol import GraphStore
 from lineage_mesh.v1 import admin_pb2_grpc, query_pb2_grpc
 
 MAX_BODY_BYTES = 64 << 20
@@ -42,7 +41,7 @@ class Listening(NamedTuple):
 
 @contextlib.asynccontextmanager
 async def opened_graph(settings: ServerSettings, region: str) -> AsyncIterator[LiveGraph]:
-    store = _open_store(settings)
+    store = open_store(settings)
     with contextlib.closing(Journal(settings.data_dir, region)) as journal:
         opening = asyncio.ensure_future(asyncio.to_thread(LiveGraph, journal, settings.naming.rules, store))
         try:
@@ -52,12 +51,6 @@ async def opened_graph(settings: ServerSettings, region: str) -> AsyncIterator[L
         finally:
             # A thread cannot be cancelled, and the journal must outlive it.
             await asyncio.to_thread((await opening).close)
-
-
-def _open_store(settings: ServerSettings) -> GraphStore:
-    if settings.store != EmbeddedStore.name:
-        raise ConfigError(f"store: {settings.store.partition(':')[0]!r} is not a store; use embedded")
-    return EmbeddedStore()
 
 
 @contextlib.asynccontextmanager

@@ -15,6 +15,7 @@ class _State(Collector):
 
     def collect(self) -> Iterator[Metric]:
         graph = self._queries.graph
+        progress = graph.progress
         lag = GaugeMetricFamily(
             "lineage_replication_lag_seconds",
             "Time since the region was last known to be whole.",
@@ -23,13 +24,16 @@ class _State(Collector):
         position = GaugeMetricFamily(
             "lineage_position_facts", "The region's facts that queries see.", labels=["region"]
         )
-        for region in self._queries.role.regions(graph.fold.applied):
+        for region in self._queries.role.regions(progress.applied):
             lag.add_metric([region.region], region.lag_seconds)
             position.add_metric([region.region], region.position)
         yield from (lag, position)
-        behind = max(0, graph.journal.position - graph.fold.position)
+        behind = max(0, graph.journal.position - progress.position)
         yield GaugeMetricFamily(
             "lineage_store_lag_facts", "Stored facts that queries do not see yet.", behind
+        )
+        yield GaugeMetricFamily(
+            "lineage_store_up", "0 while the graph cannot follow the journal.", progress.failure is None
         )
         yield GaugeMetricFamily(
             "lineage_quarantined_facts", "Facts that could not be folded.", graph.fold.quarantined

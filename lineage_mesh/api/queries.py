@@ -134,7 +134,9 @@ class Queries:
     async def status(self) -> Status:
         gaps = await self.catch_up()
         bus = "none" if self._bus is None else "connected" if self._bus.connected else "disconnected"
-        summary = self._summary(self.graph.fold.applied, gaps)
+        if (cursor := self.graph.store.cursor) and (failure := cursor.progress.failure):
+            gaps.append(Gap("store_unavailable", failure))
+        summary = self._summary(self.graph.progress.applied, gaps)
         return Status(
             **summary, role=self.role.name, version=__version__, store=self.graph.store.name, bus=bus
         )
@@ -154,6 +156,8 @@ class Queries:
             reading = self.graph.read(LATEST if edges.as_of is None else to_micros(edges.as_of))
             view = View(reading, edges, now(), cancelled)
             result = work(view)
+            if reading.behind and not gaps:
+                view.gaps.append(self._behind(reading.behind))
             return reading.applied, view.gaps, result
 
         try:
@@ -179,14 +183,18 @@ class Queries:
         """Waits for the graph to show what the journal holds now, or says that it does not."""
         graph = self.graph
         wanted = graph.journal.position
-        if graph.fold.position < wanted and self.role.patience_seconds and not graph.failure:
+        if graph.progress.position < wanted and self.role.patience_seconds and not graph.failure:
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(asyncio.wrap_future(graph.reached(wanted)), self.role.patience_seconds)
-        behind = wanted - graph.fold.position
-        if behind > 0 and (self.role.patience_seconds or graph.failure):
-            cause = f": {graph.failure}" if graph.failure else ""
-            return [Gap("store_behind", f"{behind} stored facts are not in the graph yet{cause}")]
+                await asyncio.wait_for(asyncio.wrap_future(graph.shown(wanted)), self.role.patience_seconds)
+        position, _, failure = graph.progress
+        if position < wanted and (self.role.patience_seconds or failure):
+            return [self._behind(wanted - position)]
         return []
+
+    def _behind(self, facts: int) -> Gap:
+        failure = self.graph.progress.failure
+        cause = f": {failure}" if failure else ""
+        return Gap("store_behind", f"{facts} stored facts are not in the graph yet{cause}")
 
     def _summary(self, applied: Applied, gaps: list[Gap]) -> dict[str, Any]:
         regions = self.role.regions(applied)

@@ -92,6 +92,7 @@ class EmbeddedStore:
     """Filled from the fold at each start. Readers hold arrays that are only ever appended to."""
 
     name = "embedded"
+    cursor = None
 
     def __init__(self) -> None:
         self._vertices = VertexTable()

@@ -1,5 +1,7 @@
 """Keeps the fold and a graph store following the journal, and hands out consistent views of them."""
 
+import contextlib
+import dataclasses
 import sqlite3
 import threading
 from collections.abc import Callable, Mapping
@@ -13,11 +15,13 @@ from lineage_mesh.model.names import NamingRules
 from lineage_mesh.store.fold.fold import Fold
 from lineage_mesh.store.fold.snapshot import Snapshot, Snapshots
 from lineage_mesh.store.journal import Journal, StoredFact
-from lineage_mesh.store.protocol import GraphStore
+from lineage_mesh.store.protocol import GraphStore, Progress
+from lineage_mesh.store.waiters import Waiters
 
 _BATCH_FACTS = 1024
 _BATCH_BYTES = 4 << 20
 _RETRY_SECONDS = 2.0
+_STORE_PATIENCE_SECONDS = 2.0
 
 log = structlog.get_logger()
 
@@ -29,6 +33,7 @@ class Reading(NamedTuple):
     store: GraphStore
     position: int
     applied: Mapping[bytes, tuple[str, int]]
+    behind: int = 0  # facts that the snapshot reflects and the store's edges do not
 
 
 class LiveGraph:
@@ -39,14 +44,20 @@ class LiveGraph:
         self.failure: str | None = None  # why the fold is not advancing
         self._wake = threading.Event()
         self._stopping = threading.Event()
-        self._waiters: list[tuple[int, Future[None]]] = []
-        self._waiters_lock = threading.Lock()
+        self._waiters = Waiters()
         self._thread = threading.Thread(target=self._run, name="fold", daemon=True)
         self._open()
 
     @property
     def fold(self) -> Fold:
         return self._current[0]
+
+    @property
+    def progress(self) -> Progress:
+        if self.store.cursor is None:
+            return Progress(self.fold.position, self.fold.applied, self.failure)
+        progress = self.store.cursor.progress
+        return progress._replace(failure=self.failure or progress.failure)
 
     def start(self) -> None:
         self._wake.set()
@@ -65,25 +76,42 @@ class LiveGraph:
         self._wake.set()
 
     def reached(self, position: int) -> Future[None]:
-        """Done once queries see the journal up to `position`. The caller may cancel it."""
-        future: Future[None] = Future()
-        with self._waiters_lock:
-            self._waiters = [waiter for waiter in self._waiters if not waiter[1].done()]
-            self._waiters.append((position, future))
-        self._release_waiters()
+        """Done once the journal is folded up to `position`. The caller may cancel it."""
+        future = self._waiters.add(position)
+        self._waiters.release(self.fold.position)
         return future
+
+    def shown(self, position: int) -> Future[None]:
+        """Like `reached`, but also waits for the store, unless that is failing."""
+        cursor = self.store.cursor
+        return self.reached(position) if cursor is None else cursor.reached(position)
 
     def read(self, at: int) -> Reading:
         fold, snapshots = self._current
         with fold.lock:
-            return Reading(snapshots.take(at), self.store, fold.position, fold.applied)
+            reading = Reading(snapshots.take(at), self.store, fold.position, fold.applied)
+        cursor = self.store.cursor
+        if cursor is None or cursor.progress.position >= reading.position:
+            return reading
+        stored = cursor.reached(reading.position)
+        with contextlib.suppress(TimeoutError):
+            stored.result(_STORE_PATIENCE_SECONDS)
+        stored.cancel()
+        position, applied, _ = cursor.progress
+        if position >= reading.position:
+            return reading
+        # What is worked out from too few edges must not be remembered for later queries.
+        private = dataclasses.replace(reading.snapshot, kept_alive=None, memo={})
+        return Reading(private, self.store, position, applied, reading.position - position)
 
     def catch_up(self, stopped: Callable[[], bool] = lambda: False) -> None:
         """Folds all that the journal holds. For the fold's thread, or instead of it."""
         while not stopped() and self.fold.position < self.journal.position:
             batch = self.journal.read_after(self.fold.position, _BATCH_FACTS, _BATCH_BYTES)
             self._apply_or_isolate(batch)
-            self._release_waiters()
+            self._waiters.release(self.fold.position)
+            if self.store.cursor is not None:
+                self.store.cursor.notify()
 
     def _open(self) -> None:
         fold = Fold(self.journal, self._rules)
@@ -126,12 +154,3 @@ class LiveGraph:
                 log.error("fold_stalled", cause=self.failure)
                 self._stopping.wait(_RETRY_SECONDS)
                 self._wake.set()
-
-    def _release_waiters(self) -> None:
-        position = self.fold.position
-        with self._waiters_lock:
-            due = [future for wanted, future in self._waiters if wanted <= position]
-            self._waiters = [waiter for waiter in self._waiters if waiter[0] > position]
-        for future in due:
-            if future.set_running_or_notify_cancel():
-                future.set_result(None)

@@ -1,10 +1,12 @@
 """What a graph store does: hold edges, and follow them one frontier at a time.
 
 Edges come in bindings: all that one job's run gave one output. A binding's edges never change.
-When a binding is in force, and which names are one asset, is the fold's business, so a catalog
-change or an unchanged run asks nothing of a store.
+When a binding is in force, and which names are one asset, is the fold's business, so no answer
+depends on a store knowing either.
 """
 
+from collections.abc import Mapping
+from concurrent.futures import Future
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from lineage_mesh.model.arrays import Flags, Ints
@@ -45,8 +47,32 @@ class GraphReader(Protocol):
         """The vertices of the assets' columns: at least those that an edge in force touches."""
 
 
+class Progress(NamedTuple):
+    """How much of the journal queries see."""
+
+    position: int
+    applied: Mapping[bytes, tuple[str, int]]  # log id: region, facts
+    failure: str | None = None  # why it is not advancing
+
+
+class StoreCursor(Protocol):
+    """The place of a store that follows the fold in its own time. Thread-safe."""
+
+    progress: Progress
+
+    def notify(self) -> None:
+        """Says that the fold has published."""
+
+    def reached(self, position: int) -> Future[None]:
+        """Done once the store holds the journal up to `position`, or has a failure. It may be cancelled."""
+
+
 class GraphStore(Protocol):
     name: str
+
+    @property
+    def cursor(self) -> StoreCursor | None:
+        """None for a store that has taken everything in when `follow` returns."""
 
     def follow(self, fold: "Fold") -> None:
         """Takes in what the fold has committed. Called on the fold's thread, before queries see it."""

@@ -94,6 +94,11 @@ class Bindings:
                 yield self._unpack(first, blobs)
                 first, blobs, size = first + len(blobs), [], 0
 
+    def edges_of(self, db: sqlite3.Connection, binding: int) -> EdgeBatch:
+        """The edges of one published binding. For another thread, with its own connection."""
+        (blob,) = db.execute("SELECT edges FROM bindings WHERE id = ?", (binding,)).fetchone()
+        return self._unpack(binding, [blob])
+
     def _unpack(self, first: int, blobs: list[bytes]) -> EdgeBatch:
         source, source_column, target_column, label = (
             np.frombuffer(b"".join(blobs), np.int32).reshape(-1, 4).T

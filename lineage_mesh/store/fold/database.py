@@ -6,10 +6,11 @@ from pathlib import Path
 from lineage_mesh.store.sqlite import connect
 
 # Raise this whenever the tables or the meaning of the fold change.
-VERSION = 1
+VERSION = 2
 
 _SCHEMA = """
 CREATE TABLE progress (recipe TEXT, position INTEGER, digest BLOB);
+CREATE TABLE incarnations (name TEXT, position INTEGER);
 CREATE TABLE applied (log_id BLOB PRIMARY KEY, region TEXT, sequence INTEGER) WITHOUT ROWID;
 CREATE TABLE quarantine (position INTEGER PRIMARY KEY, region TEXT, subject TEXT);
 CREATE TABLE contents (id INTEGER PRIMARY KEY, hash BLOB, region TEXT, body BLOB, UNIQUE (hash, region));

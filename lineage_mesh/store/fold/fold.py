@@ -15,6 +15,7 @@ from lineage_mesh.store.fold.bindings import Bindings
 from lineage_mesh.store.fold.contents import Contents, UnfoldableError
 from lineage_mesh.store.fold.database import discard, open_database
 from lineage_mesh.store.fold.dictionaries import SOURCES, ColumnNames, Labels, Places, Writers
+from lineage_mesh.store.fold.incarnations import Incarnations
 from lineage_mesh.store.fold.lifecycle import Lifecycle
 from lineage_mesh.store.fold.rounds import Rounds
 from lineage_mesh.store.fold.runs import Event, Runs
@@ -55,6 +56,7 @@ class Fold:
         self._events: list[tuple[object, ...]] = []
         self._has_generations = bool(db.execute("SELECT 1 FROM generations LIMIT 1").fetchone())
         self._position: int = db.execute("SELECT position FROM progress").fetchone()[0]
+        self.incarnations = Incarnations(db, self._position)
         self._applied = {log: (region, count) for log, region, count in db.execute("SELECT * FROM applied")}
         self._quarantine: list[tuple[str, str]] = db.execute(
             "SELECT region, subject FROM quarantine"
@@ -64,6 +66,7 @@ class Fold:
         self.revision = 0  # changes whenever the edges in force, or identity, may have
         self.position = 0
         self.binding_count = 0
+        self.writer_count = 0
         self.applied: Mapping[bytes, tuple[str, int]] = {}  # log id: region, facts folded
         self.quarantined = 0
         self.publish()
@@ -98,6 +101,7 @@ class Fold:
             changes = [self.spans.publish(), self.lifecycle.publish(), self.stitching.publish()]
             self.revision += any(changes)
             self.binding_count = len(self.bindings)
+            self.writer_count = len(self.writers.name)
             self.applied = dict(self._applied)
             self.quarantined = len(self._quarantine)
             self.position = self._position

@@ -57,6 +57,7 @@ class Stitching:
         self.copies: dict[EntryKey, tuple[Copies, ...]] = {}
         self.expected_regions: dict[EntryKey, tuple[str, ...]] = {}
         self.revision = 0
+        self.relinked: set[int] | None = None  # a store that keeps links puts a set here, and empties it
 
         for region, body in db.execute("SELECT region, body FROM catalog"):
             entry = decode(body)
@@ -99,6 +100,8 @@ class Stitching:
                 self.past[name] = history
             else:
                 self.past.pop(name, None)
+        if self.relinked is not None:
+            self.relinked.update(self._new_histories)
         self.copies.update(self._new_copies)
         self.expected_regions.update(self._new_regions)
         changed = bool(len(added) or self._new_histories or self._new_copies)

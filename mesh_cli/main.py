@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from lineage_mesh import __version__
-from mesh_cli.commands import demo, ingest, lookups, servers, walks
+from mesh_cli.commands import demo, ingest, lookups, servers, store, walks
 
 app = typer.Typer(
     name="lineage-mesh",
@@ -26,6 +26,7 @@ _COMMANDS = {
 for _panel, _commands in _COMMANDS.items():
     for _command in _commands:
         app.command(rich_help_panel=_panel)(_command)
+app.add_typer(store.app, name="store", rich_help_panel="Run")
 
 
 def _print_version(wanted: bool) -> None:

@@ -5,7 +5,10 @@ from hypothesis import HealthCheck, Phase, settings
 pytest.register_assert_rewrite("tests.support")
 
 from tests.support.graphs import Graph  # noqa: E402
+from tests.support.nebula import SERVER, spaces  # noqa: E402
 from tests.support.processes import Mesh  # noqa: E402
+
+_LEFT_OUT = pytest.StashKey[int]()
 
 # Shrinking a whole history takes many minutes; the blob that a failure prints replays it.
 settings.register_profile(
@@ -17,6 +20,33 @@ settings.register_profile(
 )
 settings.load_profile("mesh")
 structlog.configure([structlog.processors.format_exc_info, structlog.processors.JSONRenderer()])
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "nebula: needs a real NebulaGraph server")
+    # nebula3 sets up TLS in the old way.
+    config.addinivalue_line("filterwarnings", "ignore:ssl\\.:DeprecationWarning:nebula3.*")
+
+
+def pytest_collection_modifyitems(config, items):
+    left_out = [] if SERVER else [item for item in items if item.get_closest_marker("nebula")]
+    config.stash[_LEFT_OUT] = len(left_out)
+    config.hook.pytest_deselected(items=left_out)
+    items[:] = [item for item in items if item not in left_out]
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if count := config.stash.get(_LEFT_OUT, 0):
+        terminalreporter.write_line(
+            f"{count} live NebulaGraph tests were skipped. "
+            "To run them: make test-nebula NEBULA=nebula://USER:PASSWORD@HOST:PORT"
+        )
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _drop_test_spaces():
+    yield
+    spaces.drop_all()
 
 
 @pytest.fixture

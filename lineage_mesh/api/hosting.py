@@ -41,8 +41,8 @@ class Listening(NamedTuple):
 
 @contextlib.asynccontextmanager
 async def opened_graph(settings: ServerSettings, region: str) -> AsyncIterator[LiveGraph]:
-    store = open_store(settings)
     with contextlib.closing(Journal(settings.data_dir, region)) as journal:
+        store = open_store(settings, journal)
         opening = asyncio.ensure_future(asyncio.to_thread(LiveGraph, journal, settings.naming.rules, store))
         try:
             graph = await asyncio.shield(opening)

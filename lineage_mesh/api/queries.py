@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, islice
 from typing import Any, Protocol, TypeVar
 
 from lineage_mesh import __version__
@@ -91,11 +92,13 @@ class Queries:
         return Lineage(**summary, graph=graph)
 
     async def edges(self, level: Level, edges: EdgeFilter) -> tuple[Summary, Iterator[Subgraph]]:
-        """The pages are made as they are read: read them through `stream`."""
+        """Later pages are made as they are read: read them through `stream`."""
 
         def work(view: View) -> Iterator[Subgraph]:
             report_conflicts(view, None)
-            return listing.list_edges(view, level)
+            pages = listing.list_edges(view, level)
+            # The first page is made now, while a store that is down can still be a proper error.
+            return chain(list(islice(pages, 1)), pages)
 
         summary, pages = await self.ask(work, edges)
         return Summary(**summary), pages

@@ -12,6 +12,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    SecretStr,
     ValidationError,
     model_validator,
 )
@@ -19,6 +20,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDic
 
 from lineage_mesh.model.errors import ConfigError
 from lineage_mesh.model.names import NamingRules
+from lineage_mesh.store.nebula.target import Target, parse_url
 
 S = TypeVar("S", bound="ServerSettings")
 _SECTIONS = ("node", "aggregator")
@@ -60,6 +62,18 @@ def _nats_urls(urls: str) -> str:
     return urls
 
 
+def _store(store: str) -> str:
+    if store != "embedded":
+        parse_url(store)
+    return store
+
+
+def _odd(number: int) -> int:
+    if number % 2 == 0:
+        raise ValueError("must be odd, so that the replicas have a majority")
+    return number
+
+
 def _is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
@@ -87,6 +101,27 @@ class NamingSettings(BaseModel):
         return NamingRules(**self.model_dump())
 
 
+class NebulaSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    password: SecretStr | None = None
+    password_file: Path | None = None
+    tls: bool = False
+    tls_ca_file: Path | None = None
+    tls_server_name: str | None = None
+    tls_cert_file: Path | None = None
+    tls_key_file: Path | None = None
+    partitions: int = Field(default=Target.partitions, gt=0, le=10_000)
+    replicas: Annotated[int, Field(gt=0), AfterValidator(_odd)] = Target.replicas
+    timeout_seconds: Seconds = Target.timeout_seconds
+
+    @model_validator(mode="after")
+    def _key_has_certificate(self) -> Self:
+        if self.tls_key_file and not self.tls_cert_file:
+            raise ValueError("tls_key_file needs tls_cert_file")
+        return self
+
+
 class ServerSettings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="LINEAGE_MESH_", env_nested_delimiter="__", env_ignore_empty=True, extra="forbid"
@@ -97,7 +132,8 @@ class ServerSettings(BaseSettings):
     grpc: Address = "127.0.0.1:50051"
     http: Address = "127.0.0.1:5000"
     nats: Annotated[str, AfterValidator(_nats_urls)] | None = Field(default=None, repr=False)
-    store: str = Field(default="embedded", repr=False)
+    store: Annotated[str, AfterValidator(_store)] = Field(default="embedded", repr=False)
+    nebula: NebulaSettings = NebulaSettings()
     log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)] = "info"
     allow_unauthenticated: bool = False
     naming: NamingSettings = NamingSettings()
@@ -139,10 +175,16 @@ def _read_file(path: Path, section: str) -> dict[str, Any]:
     if not isinstance(own, dict):
         raise ConfigError(f"{path}: {section} must be a table, written [{section}]")
     values = _merge({key: value for key, value in document.items() if key not in (*_SECTIONS, "server")}, own)
-    for key in ("data_dir", "catalog"):
-        if isinstance(values.get(key), str):
-            values[key] = path.parent / Path(values[key]).expanduser()
+    _anchor_paths(values, path.parent)
     return values
+
+
+def _anchor_paths(values: dict[str, Any], folder: Path) -> None:
+    for key, value in values.items():
+        if isinstance(value, dict):
+            _anchor_paths(value, folder)
+        elif isinstance(value, str) and (key in ("data_dir", "catalog") or key.endswith("_file")):
+            values[key] = folder / Path(value).expanduser()
 
 
 def _merge(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:

@@ -1,12 +1,70 @@
-"""Chooses the graph store that the settings name."""
+"""Opens the graph store that the settings name."""
 
-from lineage_mesh.api.settings import ServerSettings
+import dataclasses
+import ssl
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lineage_mesh.api.settings import NebulaSettings, ServerSettings
 from lineage_mesh.model.errors import ConfigError
 from lineage_mesh.store.embedded import EmbeddedStore
+from lineage_mesh.store.journal import Journal
+from lineage_mesh.store.nebula.target import Target, Tls, parse_url
 from lineage_mesh.store.protocol import GraphStore
 
+if TYPE_CHECKING:
+    from lineage_mesh.store.nebula.sessions import Sessions
 
-def open_store(settings: ServerSettings) -> GraphStore:
-    if settings.store != EmbeddedStore.name:
-        raise ConfigError(f"store: {settings.store.partition(':')[0]!r} is not a store; use embedded")
-    return EmbeddedStore()
+
+def open_store(settings: ServerSettings, journal: Journal) -> GraphStore:
+    if settings.store == EmbeddedStore.name:
+        return EmbeddedStore()
+    # nebula3 is slow to import.
+    from lineage_mesh.store.nebula.store import NebulaStore
+
+    return NebulaStore(nebula_sessions(settings), journal)
+
+
+def nebula_sessions(settings: ServerSettings) -> "Sessions":
+    from lineage_mesh.store.nebula.sessions import Sessions
+
+    return Sessions(nebula_target(settings))
+
+
+def nebula_target(settings: ServerSettings) -> Target:
+    target, nebula = parse_url(settings.store), settings.nebula
+    return dataclasses.replace(
+        target,
+        password=target.password or _password(nebula),
+        tls=_tls(nebula),
+        partitions=nebula.partitions,
+        replicas=nebula.replicas,
+        timeout_seconds=nebula.timeout_seconds,
+    )
+
+
+def _password(nebula: NebulaSettings) -> str:
+    if nebula.password is not None:
+        return nebula.password.get_secret_value()
+    try:
+        return nebula.password_file.read_text("utf-8-sig").rstrip("\r\n") if nebula.password_file else ""
+    except (OSError, UnicodeDecodeError) as error:
+        cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8"
+        raise ConfigError(f"nebula.password_file: cannot read {nebula.password_file}: {cause}") from None
+
+
+def _tls(nebula: NebulaSettings) -> Tls | None:
+    if not (nebula.tls or nebula.tls_ca_file or nebula.tls_server_name or nebula.tls_cert_file):
+        return None
+    authorities = nebula.tls_ca_file or ssl.get_default_verify_paths().cafile
+    if not authorities:
+        raise ConfigError("nebula.tls_ca_file is required: this system has no file of trusted certificates")
+    tls = Tls(Path(authorities), nebula.tls_server_name, nebula.tls_cert_file, nebula.tls_key_file)
+    try:
+        context = ssl.create_default_context(cafile=tls.ca_file)
+        if tls.cert_file:
+            context.load_cert_chain(tls.cert_file, tls.key_file, password="")
+    except OSError as error:
+        files = ", ".join(str(file) for file in (tls.ca_file, tls.cert_file, tls.key_file) if file)
+        raise ConfigError(f"nebula: cannot load the TLS files {files}: {error.strerror}") from None
+    return tls

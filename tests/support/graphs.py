@@ -1,9 +1,13 @@
-"""The real collector, journal, fold, store and queries in the test's own process, with no network."""
+"""The real collector, journal, fold, store and queries in the test's own process.
+
+The store is the embedded one, unless LINEAGE_MESH_TEST_NEBULA names a NebulaGraph server.
+"""
 
 import asyncio
 import json
 import secrets
 from collections import defaultdict
+from contextlib import ExitStack
 
 from catalog_resolver.file import read_catalog
 from lineage_mesh.api.queries import Queries, now
@@ -16,6 +20,7 @@ from lineage_mesh.store.embedded import EmbeddedStore
 from lineage_mesh.store.graph import LiveGraph
 from lineage_mesh.store.journal import AGGREGATOR, Journal
 from regional_node.collectors.openlineage.events import OpenLineageCollector
+from tests.support import nebula
 from tests.support.events import at
 
 
@@ -46,11 +51,19 @@ def depths(answer):
     return found
 
 
+def embedded(journal):
+    return EmbeddedStore()
+
+
 class Graph:
     """Holds the logs of any regions, as an aggregator does."""
 
-    def __init__(self, folder, rules=None, new_store=EmbeddedStore):
-        self._folder, self._rules, self._new_store = folder, rules or NamingRules(), new_store
+    def __init__(self, folder, rules=None, new_store=None):
+        self._loans = ExitStack()
+        if new_store is None and nebula.SERVER:
+            self.space = self._loans.enter_context(nebula.spaces.lend())
+            new_store = nebula.store_in(self.space)
+        self._folder, self._rules, self._new_store = folder, rules or NamingRules(), new_store or embedded
         self._collector = OpenLineageCollector()
         self._logs = defaultdict(lambda: secrets.token_bytes(16))
         self._catalog_keys = set()
@@ -59,9 +72,14 @@ class Graph:
 
     def _open(self):
         self.journal = Journal(self._folder, AGGREGATOR)
-        self.live = LiveGraph(self.journal, self._rules, self._new_store())
+        self.live = LiveGraph(self.journal, self._rules, self._new_store(self.journal))
         self.queries = Queries(self.live, _Role(), None)
+        self.settle()
+
+    def settle(self):
+        """Returns once the store has all the facts, or a failure."""
         self.live.catch_up()
+        self.live.shown(self.journal.position).result(200)
 
     def _shut(self):
         self.queries.close()
@@ -79,6 +97,7 @@ class Graph:
     def __exit__(self, *_):
         self._shut()
         self._loop.close()
+        self._loans.close()
 
     def facts_of(self, event):
         entry, _ = self._collector.collect(json.dumps(event).encode(), now())
@@ -96,7 +115,7 @@ class Graph:
             held = self.journal.heads.get(log_id) or LogHead(region, log_id)
             delta = Delta(region, log_id, held.head + 1, bodies, chain(held.digest, bodies)[-1])
             assert self.journal.apply([delta]) == [Verdict.APPLY]
-            self.live.catch_up()
+            self.settle()
 
     def catalog(self, text, hours):
         statements = read_catalog(text.encode(), "catalog.yaml")

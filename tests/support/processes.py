@@ -1,4 +1,7 @@
-"""Real nats-server, node and aggregator processes on loopback."""
+"""Real nats-server, node and aggregator processes on loopback.
+
+Servers use the embedded store, unless LINEAGE_MESH_TEST_NEBULA names a NebulaGraph server.
+"""
 
 import json
 import os
@@ -7,12 +10,14 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import httpx
 
 from lineage_mesh.client import LineageClient
 from mesh_cli.nats_server import find_nats_server
+from tests.support import nebula
 
 COMMAND = str(Path(sys.executable).with_name("lineage-mesh"))
 
@@ -152,6 +157,8 @@ class Mesh:
     def __init__(self, folder):
         self.folder = folder
         self._processes = []
+        self._loans = ExitStack()
+        self._spaces = {}
 
     def __enter__(self):
         return self
@@ -160,6 +167,14 @@ class Mesh:
         for process in self._processes:
             if process.process is not None:
                 process.kill()
+        self._loans.close()
+
+    def _server(self, role, folder, flags, environment, wait):
+        if nebula.SERVER and "--store" not in flags and "LINEAGE_MESH_STORE" not in environment:
+            if folder not in self._spaces:
+                self._spaces[folder] = self._loans.enter_context(nebula.spaces.lend())
+            environment["LINEAGE_MESH_STORE"] = nebula.url_of(self._spaces[folder])
+        return self._start(Server(role, folder, *flags, environment=environment), wait)
 
     def _start(self, process, wait=True):
         self._processes.append(process)
@@ -171,13 +186,11 @@ class Mesh:
     def node(self, region, nats=None, *flags, name=None, wait=True, **environment):
         bus = ["--nats", nats.url] if nats else []
         folder = self.folder / (name or region)
-        return self._start(
-            Server("node", folder, "--region", region, *bus, *flags, environment=environment), wait
-        )
+        return self._server("node", folder, ["--region", region, *bus, *flags], environment, wait)
 
     def aggregator(self, nats, catalog=None, *flags, name="aggregator", wait=True, **environment):
         flags = ["--nats", nats.url, *(["--catalog", catalog] if catalog else []), *flags]
-        return self._start(Server("aggregator", self.folder / name, *flags, environment=environment), wait)
+        return self._server("aggregator", self.folder / name, flags, environment, wait)
 
 
 def wait_until_caught_up(aggregator, *nodes):

@@ -16,12 +16,13 @@ from lineage_mesh.api.metrics import new_registry
 from lineage_mesh.api.process import in_background
 from lineage_mesh.api.queries import Applied, Queries
 from lineage_mesh.bus.protocol import Bus
-from lineage_mesh.model.answers import Gap, RegionStatus
+from lineage_mesh.model.answers import Gap, Ref, RegionStatus
 from lineage_mesh.model.errors import ConfigError
 from lineage_mesh.store.graph import LiveGraph
 from lineage_mesh.store.journal import AGGREGATOR
 
 _FRESHNESS_SECONDS = 1.0
+_LISTED_NAMES = 100
 
 log = structlog.get_logger()
 
@@ -51,7 +52,11 @@ class AggregatorRole:
         return self._follower.gaps()
 
     def problems(self) -> list[Gap]:
-        return [Gap("catalog_refused", self._catalog.failure)] if self._catalog.failure else []
+        refused = [Gap("catalog_refused", self._catalog.failure)] if self._catalog.failure else []
+        names = self._graph.fold.stitching.unmatched_names()[:_LISTED_NAMES]
+        return refused + [
+            Gap("unmatched_name", str(Ref(each.region, each.namespace, each.name))) for each in names
+        ]
 
     async def reload_catalog(self) -> int:
         return await self._catalog.reload()

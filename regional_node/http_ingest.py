@@ -68,6 +68,7 @@ def ingest_routes(ingest: Ingest) -> APIRouter:
             if encoding != "identity" or body.startswith(b"\x1f\x8b"):
                 body = await ingest.offload(16 * size, lambda: _decompress(body, encoding))
                 reserve(len(body))
+            body = body.removeprefix(codecs.BOM_UTF8)
             if not body or body.isspace():
                 raise InvalidInputError("is empty", field="body")
             yield body
@@ -79,7 +80,7 @@ def ingest_routes(ingest: Ingest) -> APIRouter:
         async with body_of(request) as body:
             if body[:64].lstrip().startswith(b"["):
                 raise InvalidInputError("is an array; send those to /api/v1/lineage/batch", field="body")
-            receipt = await ingest.events([body.removeprefix(codecs.BOM_UTF8)])
+            receipt = await ingest.events([body])
         if receipt.rejected:
             raise first_error(receipt)
         return json_response(receipt)
@@ -105,7 +106,7 @@ def ingest_routes(ingest: Ingest) -> APIRouter:
     async def declare(request: Request) -> Response:
         """Stores the edges that a job declares. The receipt comes with status 400 if none is accepted."""
         async with body_of(request) as body:
-            receipt = await ingest.declare(body.removeprefix(codecs.BOM_UTF8))
+            receipt = await ingest.declare(body)
         return json_response(receipt, 200 if receipt.accepted else 400)
 
     return router

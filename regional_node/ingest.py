@@ -133,6 +133,11 @@ class Ingest:
             for index, cycle in cycles.items()
         ]
         errors = sorted(request.errors + refusals, key=lambda problem: problem.index)
+        if errors and admitted:
+            reason = (
+                "the accepted edges replace this job's earlier ones into their targets, so send all again"
+            )
+            warnings.append(Problem(errors[0].index, "edges", reason))
         return self._receipt("declared", len(admitted), 0 if fresh else len(admitted), errors, warnings)
 
     async def _cycles(self, request: declared.Declared) -> dict[int, str]:

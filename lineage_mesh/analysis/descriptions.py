@@ -11,6 +11,7 @@ from lineage_mesh.store.fold.sightings import Seen, sightings_of
 
 D = TypeVar("D", AssetDescription, JobDescription)
 T = TypeVar("T")
+_OWNING = (Role.WRITE, Role.DESCRIBED)
 
 
 class Said(NamedTuple, Generic[D]):
@@ -51,13 +52,13 @@ class Schema(NamedTuple):
 
 
 def schema_of(said: list[Said[AssetDescription]]) -> Schema:
-    """A reader's schema may be partial: it adds to the latest full one and removes nothing."""
-    full = [each for each in said if each.seen.role != Role.READ and each.description.columns is not None]
+    """The schema of a reader or of a failed write adds to the latest full one and removes nothing."""
+    full = [each for each in said if each.seen.role in _OWNING and each.description.columns is not None]
     since = full[-1].seen.last if full else None
     newer = [
         each.description.columns or ()
         for each in reversed(said)
-        if each.seen.role == Role.READ and (since is None or each.seen.last > since)
+        if each.seen.role not in _OWNING and (since is None or each.seen.last > since)
     ]
     schemas = latest(full, lambda description: description.columns)
     fields: dict[str, Field] = {}

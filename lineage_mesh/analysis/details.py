@@ -26,8 +26,8 @@ from lineage_mesh.model.edges import column_of
 from lineage_mesh.model.facts import Assertion, AssetDescription, JobDescription, Role, State
 from lineage_mesh.model.names import ASSET_KINDS, column_key
 from lineage_mesh.model.times import to_datetime
-from lineage_mesh.store.fold.runs import decode_run, run_id
-from lineage_mesh.store.fold.sightings import CHECK, job_subject, latest_measures
+from lineage_mesh.store.fold.runs import OUTCOMES, decode_run, run_id
+from lineage_mesh.store.fold.sightings import ATTEMPTED, CHECK, job_subject, latest_measures
 from lineage_mesh.store.sqlite import connect
 
 _LISTED_JOBS = 100
@@ -41,7 +41,7 @@ def describe(view: View, asset: int) -> dict[str, Any]:
     with closing(connect(view.fold.path)) as db:
         db.execute("BEGIN")
         said = said_of(view, db, names, AssetDescription)
-        writers, writer_count = _jobs(view, db, said, {Role.WRITE})
+        writers, writer_count = _jobs(view, db, said, {Role.WRITE, ATTEMPTED})
         readers, reader_count = _jobs(view, db, said, {Role.READ, Role.CITED})
         measures = sorted(each for name in names for each in latest_measures(db, name, snapshot.at))
     checks, statistics = _quality(measures)
@@ -130,7 +130,7 @@ def _lookalikes(view: View, asset: int) -> tuple[Ref, ...]:
 
 
 def _jobs(
-    view: View, db: sqlite3.Connection, said: list[Said[AssetDescription]], roles: set[Role]
+    view: View, db: sqlite3.Connection, said: list[Said[AssetDescription]], roles: set[int]
 ) -> tuple[tuple[JobSummary, ...], int]:
     writers = view.fold.writers
     jobs: dict[tuple[str, str, str], dict[int, int]] = {}
@@ -157,10 +157,10 @@ def _job(view: View, db: sqlite3.Connection, job: JobRef, last_seen: dict[int, i
 
 def _last_run(db: sqlite3.Connection, writers: list[int], at: int) -> RunSummary | None:
     query = (
-        "SELECT seen, run, state FROM runs INDEXED BY runs_by_time WHERE writer = ? AND complete = ? "
+        "SELECT seen, run, state FROM runs INDEXED BY runs_by_time WHERE writer = ? AND outcome = ? "
         "AND seen <= ? ORDER BY seen DESC, parent DESC LIMIT 1"
     )
-    rows = [row for writer in writers for done in (0, 1) for row in db.execute(query, (writer, done, at))]
+    rows = [row for writer in writers for done in OUTCOMES for row in db.execute(query, (writer, done, at))]
     if not rows:
         return None
     _, key, state = max(rows)

@@ -102,7 +102,7 @@ def _named(view: View, text: str, namespace: str | None, region: str | None) -> 
     assets, snapshot = view.fold.assets, view.snapshot
     readings = {text, *(assets.rules.asset(Name(store, text)).name for store in ("file", "hive://any"))}
     ends = tuple(separator + reading.lower() for reading in readings for separator in "./")
-    normal: dict[str, str] = {}
+    normal: dict[str, set[str]] = {}
     exact: dict[int, None] = {}
     partial: dict[int, None] = {}
     for segment in {last_segment(reading) for reading in readings}:
@@ -111,8 +111,11 @@ def _named(view: View, text: str, namespace: str | None, region: str | None) -> 
             if name >= len(snapshot.shown_as) or namespace not in (None, its_namespace.partition("#")[0]):
                 continue
             if its_namespace not in normal:
-                normal[its_namespace] = assets.rules.asset(Name(its_namespace, text)).name
-            is_exact = its_name == normal[its_namespace]
+                forms = (
+                    Name(its_namespace, text, table=table) for table in ("", text.rpartition("=")[2].lower())
+                )
+                normal[its_namespace] = {assets.rules.asset(form).name for form in forms}
+            is_exact = its_name in normal[its_namespace]
             if is_exact or f".{its_name.lower()}".endswith(ends):
                 asset = snapshot.shown_as.item(name)
                 if _is_in(view, asset, region) and view.exists(asset):

@@ -32,7 +32,7 @@ def merge_asset_nodes(reach: Reach) -> Reach:
 def distinct_edges(view: View, edges: Edges) -> Edges:
     """One edge for each job between two nodes; for column edges, one for each way the job makes it.
 
-    Repeats come from a job's several statements, from an unfinished run, and from aliases.
+    Repeats come from a job's several statements, an unfinished run, aliases, and the fields of a struct.
     """
     fold = view.fold
     count = len(view.in_force)
@@ -41,10 +41,13 @@ def distinct_edges(view: View, edges: Edges) -> Edges:
     writers = np.concatenate([fold.bindings.writer.values.take(bindings), -1 - makers[len(bindings) :]])
     shared = np.zeros(len(makers), bool)
     shared[: len(bindings)] = _share_a_timeline(view, bindings)
-    if not shared.any() and not view.snapshot.has_aliases:
+    nested = bool(fold.columns.relatives)
+    if not shared.any() and not view.snapshot.has_aliases and not nested:
         return edges
     spelled_out = fold.labels.shape.values <= Shape.INFLUENCE
     suspects = np.flatnonzero(shared.take(numbers) | ~spelled_out.take(edges.label))
+    if nested:
+        suspects = np.union1d(suspects, _alike(edges))
     if len(suspects) < 2:
         return edges
     some, numbers = edges.take(suspects), numbers.take(suspects)
@@ -68,9 +71,17 @@ def distinct_edges(view: View, edges: Edges) -> Edges:
     return edges.take(keep)
 
 
+def _alike(edges: Edges) -> Ints:
+    """The edges whose two ends another edge has too."""
+    return np.flatnonzero(_repeated(edges.source.astype(np.int64) << 32 | edges.target))
+
+
 def _share_a_timeline(view: View, bindings: Ints) -> Flags:
     outputs = view.snapshot.shown_as.take(view.fold.bindings.output.values.take(bindings))
-    keys = outputs.astype(np.int64) << 32 | view.fold.bindings.writer.values.take(bindings)
+    return _repeated(outputs.astype(np.int64) << 32 | view.fold.bindings.writer.values.take(bindings))
+
+
+def _repeated(keys: Ints) -> Flags:
     ordered = np.sort(keys)
     repeated = ordered[1:][ordered[1:] == ordered[:-1]]
     return np.isin(keys, repeated) if len(repeated) else np.zeros(len(keys), bool)

@@ -13,7 +13,7 @@ from lineage_mesh.model.requests import Direction, EdgeFilter
 from lineage_mesh.model.times import FOREVER, LATEST
 from lineage_mesh.store.fold.assets import SEEN
 from lineage_mesh.store.fold.dictionaries import REPLICATION_LABEL
-from lineage_mesh.store.fold.spans import STANDING
+from lineage_mesh.store.fold.spans import DROPPED, STANDING
 from lineage_mesh.store.graph import Reading
 from lineage_mesh.store.protocol import Hops
 
@@ -135,7 +135,10 @@ class View:
         spans, slots = self.fold.spans, self.snapshot.slot.take(bindings)
         patience = self.fold.writers.patience.values.take(self.fold.bindings.writer.values.take(bindings))
         overdue = self.now - spans.last_seen.values.take(slots) > patience
-        stale: Flags = overdue & (patience > 0) & (spans.flags.values.take(slots) & STANDING == 0)
+        flags = spans.flags.values.take(slots)
+        # Column lineage that its job has stopped reporting is in force past its end.
+        unconfirmed = (spans.valid_to.values.take(slots) <= self.snapshot.at) & (flags & DROPPED == 0)
+        stale: Flags = overdue & (patience > 0) & (flags & STANDING == 0) | unconfirmed
         return stale
 
     def exists(self, asset: int) -> bool:

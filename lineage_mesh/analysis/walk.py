@@ -10,11 +10,12 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from lineage_mesh.analysis.trail import Reach, Trail
-from lineage_mesh.analysis.view import COLUMN_SHAPES, TABLE_SHAPES, View, shapes
+from lineage_mesh.analysis.view import COLUMN_SHAPES, NO_HOPS, TABLE_SHAPES, View, merge_hops, shapes
 from lineage_mesh.model.answers import Gap
 from lineage_mesh.model.arrays import Flags, Ints, concatenate, distinct, join, renumber
 from lineage_mesh.model.edges import ASSET, FIRST_COLUMN, UNKNOWN_COLUMNS, Shape, asset_of, column_of, vertex
 from lineage_mesh.model.requests import Direction, Level
+from lineage_mesh.store.fold.bindings import SCHEMA_UNKNOWN
 from lineage_mesh.store.fold.spans import PROVISIONAL
 from lineage_mesh.store.protocol import Hops
 
@@ -22,6 +23,7 @@ _LISTED_GAPS = 100
 _UNMAPPED = shapes(Shape.OPAQUE, Shape.BLIND)
 _BLIND = shapes(Shape.BLIND)
 _MAPPED_IN_PART = shapes(Shape.COVERED, Shape.OPAQUE)
+_COVERED = shapes(Shape.COVERED)
 _COLUMN = shapes(Shape.COLUMN)
 _INFLUENCE = shapes(Shape.INFLUENCE)
 _NAMESAKE = shapes(Shape.NAMESAKE)
@@ -32,6 +34,19 @@ Found = Iterator[tuple[Hops, bool]]
 
 def _from(nodes: Ints, hops: Hops) -> Hops:
     return hops._replace(owner=nodes.take(hops.owner))
+
+
+def _spread_over(table_hops: Hops, asset_numbers: Ints, owners: Ints) -> Hops:
+    """Gives each owner the table hops of its asset."""
+    if not len(table_hops.owner) or not len(owners):
+        return NO_HOPS
+    affected = np.zeros(max(asset_numbers.max(), table_hops.owner.max()) + 1, bool)
+    affected[table_hops.owner] = True
+    chosen = affected.take(asset_numbers)
+    order = table_hops.owner.argsort()
+    rows, places = join(table_hops.owner.take(order), asset_numbers[chosen])
+    rows = order.take(rows)
+    return Hops(owners[chosen].take(places), *(part.take(rows) for part in table_hops[1:]))
 
 
 class Walk:
@@ -102,17 +117,53 @@ class Walk:
     def _downstream(self, vertices: Ints, handles: Ints, nodes: Ints) -> Found:
         view = self._view
         # At an asset's own vertex this finds its table edges, which the shapes below leave out.
-        hops = _from(nodes, view.hops(vertices, self._direction, handles))
+        hops = _from(nodes, self._column_hops(vertices, handles))
         mapped = view.shaped(hops, COLUMN_SHAPES)
         yield mapped, False
         if mapped is not hops:
             yield self._give_up(view.shaped(hops, _NAMESAKE)), True
         assets, asset_numbers, table_hops = self._table_hops(vertices)
         yield self._fall_back(self._shaped(assets, table_hops, _UNMAPPED), asset_numbers, nodes), True
+        yield self._namesakes(table_hops, asset_numbers, vertices, nodes), True
+
+    def _column_hops(self, vertices: Ints, handles: Ints) -> Hops:
+        """A struct shares the edges of the fields within it, and a field those of its struct."""
+        view, relatives = self._view, self._view.fold.columns.relatives
+        hops = view.hops(vertices, self._direction, handles)
+        if not relatives:
+            return hops
+        columns = column_of(vertices)
+        used = renumber(columns, len(view.fold.columns.names))[0].tolist()
+        pairs = [
+            (column, relative) for column in used if column in relatives for relative in relatives[column]
+        ]
+        if not pairs:
+            return hops
+        nested, related = np.array(pairs, np.int32).T
+        rows, owners = join(nested, columns)
+        more = view.hops(vertex(asset_of(vertices.take(owners)), related.take(rows)), self._direction)
+        return merge_hops([hops, _from(owners, more)])
+
+    def _namesakes(self, table_hops: Hops, asset_numbers: Ints, vertices: Ints, nodes: Ints) -> Hops:
+        """An output that came without a schema may still have a column of this name, of unstated origin."""
+        view = self._view
+        doubtful = view.fold.bindings.traits.values.take(table_hops.binding) & SCHEMA_UNKNOWN > 0
+        if not doubtful.any():
+            return NO_HOPS
+        indices = np.flatnonzero(is_column(vertices))
+        hops = _spread_over(
+            view.shaped(table_hops.where(doubtful), _COVERED), asset_numbers[indices], indices
+        )
+        twins = view.vertices.vertices(hops.neighbour) + column_of(vertices.take(hops.owner))
+        unexplained = np.zeros(len(twins), bool)
+        unexplained[view.shaped(view.hops(twins, Direction.DOWNSTREAM), COLUMN_SHAPES).owner] = True
+        read = np.flatnonzero(unexplained)
+        unexplained[read.take(view.hops(twins.take(read), Direction.UPSTREAM).owner)] = False
+        return self._give_up(_from(nodes, hops.where(unexplained)))
 
     def _upstream(self, vertices: Ints, handles: Ints, nodes: Ints) -> Found:
         view = self._view
-        hops = view.hops(vertices, self._direction, handles)
+        hops = self._column_hops(vertices, handles)
         yield _from(nodes, view.shaped(hops, _COLUMN)), False
         assets, asset_numbers, table_hops = self._table_hops(vertices)
         yield self._influences(assets, view.shaped(table_hops, _INFLUENCE)), False
@@ -164,18 +215,11 @@ class Walk:
         return zip(hops.owner.tolist(), hops.neighbour.tolist(), writers.tolist(), strict=True)
 
     def _fall_back(self, table_hops: Hops, asset_numbers: Ints, nodes: Ints) -> Hops:
-        """Gives each node the table hops of its asset."""
-        if not len(table_hops.owner):
-            return table_hops
-        affected = np.zeros(max(asset_numbers.max(), table_hops.owner.max()) + 1, bool)
-        affected[table_hops.owner] = True
-        chosen = affected.take(asset_numbers)
-        order = table_hops.owner.argsort()
-        rows, owners = join(table_hops.owner.take(order), asset_numbers[chosen])
-        rows = order.take(rows)
-        return self._give_up(Hops(nodes[chosen].take(owners), *(part.take(rows) for part in table_hops[1:])))
+        return self._give_up(_spread_over(table_hops, asset_numbers, nodes))
 
     def _give_up(self, hops: Hops) -> Hops:
+        if not len(hops.owner):
+            return hops
         self._unmapped.append(hops.binding)
         return self._to_unknown(hops)
 

@@ -56,6 +56,12 @@ def _selector(message: query_pb2.Selector) -> Selector:
     return Selector(**{name: getattr(message, name) or None for name in Selector.__struct_fields__})
 
 
+def _level(request: query_pb2.WalkRequest | query_pb2.ListEdgesRequest) -> Level | None:
+    if request.level and request.level not in _LEVELS:
+        raise InvalidInputError("must be LEVEL_TABLE or LEVEL_COLUMN", field="level")
+    return _LEVELS.get(request.level)
+
+
 def _filter(message: query_pb2.EdgeFilter) -> EdgeFilter:
     return EdgeFilter(
         as_of=optional_time(message, "as_of"),
@@ -88,7 +94,7 @@ class QueryService:
                 _selector(request.start),
                 _DIRECTIONS[request.direction],
                 optional(request, "depth"),
-                _LEVELS.get(request.level),
+                _level(request),
                 _filter(request.filter),
             )
             await self._send(context, query_pb2.WalkResponse, answer, request.encoding)
@@ -101,7 +107,7 @@ class QueryService:
 
     async def ListEdges(self, request: query_pb2.ListEdgesRequest, context: Context) -> None:
         async with errors_as_statuses(context):
-            level = _LEVELS.get(request.level, Level.TABLE)
+            level = _level(request) or Level.TABLE
             summary, pages = await self._queries.edges(level, _filter(request.filter))
             await context.write(query_pb2.ListEdgesResponse(summary=_summary(summary)))
             chunks = (chunk for page in pages for chunk in _chunks(page, request.encoding, with_nodes=False))

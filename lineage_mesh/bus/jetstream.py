@@ -48,7 +48,7 @@ class NatsBus:
         self._handlers: dict[str, Callable[[Msg], Awaitable[None]]] = {}
         self._pulls: dict[str, JetStreamContext.PullSubscription] = {}
         self._keeper: asyncio.Task[None] | None = None
-        self._last_error = ""
+        self._logged_errors: set[str] = set()
 
     @property
     def connected(self) -> bool:
@@ -159,7 +159,7 @@ class NatsBus:
             lost = asyncio.Event()
             try:
                 await self._connect(lost)
-                self._last_error = ""
+                self._logged_errors.clear()
                 log.info("bus_connected")
                 await lost.wait()
                 log.warning("bus_disconnected")
@@ -196,6 +196,6 @@ class NatsBus:
 
     async def _on_error(self, error: Exception) -> None:
         cause = re.sub(r"://[^/@\s]*@", "://", str(error) or type(error).__name__)
-        if cause != self._last_error:
-            self._last_error = cause
+        if cause not in self._logged_errors:
+            self._logged_errors.add(cause)
             log.warning("bus_error", cause=cause)

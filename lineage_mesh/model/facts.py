@@ -17,6 +17,7 @@ Instant: TypeAlias = Annotated[int, Meta(ge=-62_135_596_800_000_000, le=253_402_
 Count: TypeAlias = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 
 WHOLE = -1  # in a derivation's edges: the asset itself, not a column
+ALL_COLUMNS = "all_columns"  # the subtype of an edge between assets that stands for SELECT *
 FRAGMENT_BYTES = 48 * 1024
 
 
@@ -57,6 +58,7 @@ class Name(Record, frozen=True, order=True):
     name: str
     region: str = ""
     scope: str = ""  # the job within which alone the name means something
+    table: str = ""  # of a path: the short name of the table that it is the location of
 
 
 class Field(Record, frozen=True):
@@ -131,6 +133,7 @@ class Derivation(Content, frozen=True, tag=3):
     exclusive: bool = False  # the run's other inputs do not feed this output
     sourceless: tuple[int, ...] = ()  # output columns said to come from no input
     uncovered: tuple[int, ...] = ()  # output columns whose origin is not given
+    schema_unknown: bool = False  # so there may be more of those
 
     def __post_init__(self) -> None:
         if len(self.edges) % 4:
@@ -236,6 +239,11 @@ decode: Callable[[bytes], Fact] = msgspec.msgpack.Decoder(Fact).decode
 
 def digest(data: bytes) -> bytes:
     return hashlib.sha256(data).digest()[:16]
+
+
+def short_hash(value: object, size: int) -> int:
+    """A signed integer of `size` bytes."""
+    return int.from_bytes(digest(encode(value))[:size], signed=True)
 
 
 def addressed(content: C) -> C:

@@ -21,6 +21,7 @@ _DEFAULT_PORTS = {
     "oracle": 1521,
     "redshift": 5439,
     "hive": 9083,
+    "kafka": 9092,
 }
 _OBJECT_STORES = {"s3", "gs", "abfss", "wasbs", "oss"}
 _FILE_SYSTEMS = {"file", "hdfs", "dbfs", "viewfs"}
@@ -46,7 +47,7 @@ _DATE = re.compile(
     r"(?:[Tt_ /-]?(?:[01]\d|2[0-3])(?:[:_-]?[0-5]\d){0,2}(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)?)?(?![0-9])"
 )
 _PARTITION = re.compile(r"(?<=/)([^/=]+)=[^/]*")
-_TRAILING_PARTITIONS = re.compile(r"(?:/[^/=]+=[^/]*)+$")
+_TRAILING_PARTITIONS = re.compile(r"(?:/[^/=]+=[^/]*)+(?:/(?:part-|\*)[^/]*)?$|(?:/\*+(?:\.\w+)?)+$")
 _JOB_PARAMETER = re.compile(r"(?<=\w)=[^/,;&.\s\])]+")
 
 
@@ -100,6 +101,8 @@ def _authority(scheme: str, authority: str) -> str:
     host = authority.lower()
     if scheme == "snowflake":
         return re.sub(r"\.snowflakecomputing\.com(:443)?$", "", host)
+    if scheme == "kafka":
+        host = host.partition(",")[0]  # most producers name only the first broker
     if scheme == "hdfs":
         return re.sub(r":\d+$", "", host)
     if scheme in _DEFAULT_PORTS and not re.search(r":\d+$", host):
@@ -132,7 +135,7 @@ class NamingRules:
         name = shown = sent.name
         if place.holds_paths:
             whole = name.strip("/")
-            name = self._path(whole)
+            name = self._path(whole, sent.table)
             templated = name != whole
             name = f"/{name}" if place.store in _FILE_SYSTEMS or not name else name
             shown = name if templated else shown
@@ -158,14 +161,22 @@ class NamingRules:
     def _asset_patterns(self) -> list[re.Pattern[str]]:
         return [re.compile(pattern) for pattern in self.exclude_assets]
 
-    def _path(self, path: str) -> str:
+    def _path(self, path: str, table: str) -> str:
         for pattern, replacement in self.path_templates:
             path = re.sub(pattern, replacement, path)
         if self.builtin_templates:
             # A partition folder is part of the table above it.
-            path = _PARTITION.sub(r"\1={}", _TRAILING_PARTITIONS.sub("", path))
-            path = _DATE.sub("{date}", _UUID.sub("{uuid}", path))
+            path = _TRAILING_PARTITIONS.sub(lambda found: _up_to_table(found[0], table), path)
+            # A table's own folder may be named by a date or a UUID, and is not one of many.
+            if not table:
+                path = _DATE.sub("{date}", _UUID.sub("{uuid}", _PARTITION.sub(r"\1={}", path)))
         return path
+
+
+def _up_to_table(folders: str, table: str) -> str:
+    """Of folders that look like partitions, those up to one such as table=orders, which is the table's."""
+    end = f"{folders.lower()}/".find(f"={table}/") if table else -1
+    return folders[: end + len(table) + 1] if end >= 0 else ""
 
 
 def _table(store: str, name: str) -> str:

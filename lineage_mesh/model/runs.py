@@ -53,6 +53,7 @@ class Output(Struct, array_like=True):
     lifecycle: tuple[int, str, bytes] = (BEGINNING, "", b"")
     previous: int | None = None
     view: bool = False
+    named_at: int = BEGINNING  # when an event last named it
 
 
 class Run(Struct, array_like=True):
@@ -62,6 +63,7 @@ class Run(Struct, array_like=True):
     parent: str = ""
     streaming: bool = False
     explicit: bool = False
+    restated_at: int = BEGINNING  # when an emitter last sent all its pairings
     writing_since: int = FOREVER
     inputs: set[int] = field(default_factory=set)
     outputs: dict[int, Output] = field(default_factory=dict)
@@ -80,12 +82,15 @@ class Run(Struct, array_like=True):
         self.parent = max(self.parent, event.parent_run)
         self.streaming |= streaming
         self.explicit |= event.explicit
+        if event.explicit and event.source == Source.EMITTER:
+            self.restated_at = max(self.restated_at, event.event_time)
         if event.state != State.RUNNING:
             self.end = max(self.end, (event.event_time, event.state, event.error_class or ""))
 
     def add_output(self, event: Observation, asset: int, use: Use, write: Write) -> None:
         output = self.outputs.setdefault(asset, Output())
         output.view |= write.view
+        output.named_at = max(output.named_at, event.event_time)
         self.writing_since = min(self.writing_since, event.event_time)
         lifecycle = (event.event_time, use.lifecycle, use.previous or b"")
         if use.lifecycle and lifecycle > output.lifecycle:
@@ -100,6 +105,13 @@ class Run(Struct, array_like=True):
             output.derivations = {use.derivation}
         output.rank = max(output.rank, rank)
 
+    def failed_to_write(self) -> set[int]:
+        return set(self.outputs) if self.state >= State.ABORTED and not self.streaming else set()
+
+    def _refills(self, output: Output) -> bool:
+        """Whether it went on to write what it had dropped."""
+        return output.named_at > output.lifecycle[0] and bool(self.inputs or output.derivations)
+
     def claims(self) -> Iterator[Claim]:
         if self.streaming and self.state != State.DECLARED:
             lane, at, seen = Lane.SETTLED, self.writing_since, self.seen
@@ -111,7 +123,9 @@ class Run(Struct, array_like=True):
             return
         paired = () if self.explicit else tuple(sorted(self.inputs))
         for asset, output in self.outputs.items():
-            if output.lifecycle[1] == "drop":
+            if output.lifecycle[1] == "drop" and not self._refills(output):
+                continue
+            if output.rank[0] and output.rank[1] < self.restated_at:
                 continue
             # A rename that lists the old name as its input moves lineage; it does not make any.
             inputs = () if output.rank[0] else tuple(each for each in paired if each != output.previous)
@@ -129,6 +143,6 @@ class Run(Struct, array_like=True):
             return
         for asset, output in self.outputs.items():
             if output.lifecycle[1] == "drop":
-                yield Change(asset, self.end[0], None)
+                yield Change(asset, output.lifecycle[0] if self._refills(output) else self.end[0], None)
             elif output.lifecycle[1] == "rename" and output.previous is not None:
                 yield Change(asset, self.end[0], output.previous)

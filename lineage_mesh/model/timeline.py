@@ -26,6 +26,7 @@ class Member(NamedTuple):
     tie: str
     run: str
     standing: bool
+    parent: int = 0  # a hash of the parent run's id
 
 
 class Round(NamedTuple):
@@ -56,12 +57,13 @@ class Span:
     last_seen: int
     last_run: str
     standing: bool
+    parent: int
     valid_to: int = FOREVER
     cut_tie: str | None = None
     dropped: bool = False
 
     def end_like(self, other: "Span") -> None:
-        self.last_at, self.last_tie = other.last_at, other.last_tie
+        self.last_at, self.last_tie, self.parent = other.last_at, other.last_tie, other.parent
         self.last_seen, self.last_run, self.standing = other.last_seen, other.last_run, other.standing
         self.valid_to, self.cut_tie, self.dropped = other.valid_to, other.cut_tie, other.dropped
 
@@ -95,7 +97,7 @@ def build_spans(rounds: Sequence[Round], next_cut: Callable[[Moment], Cut | None
         for member in current.members:
             span = Span(
                 member.binding, current.at, current.tie, member.since, member.first_run,
-                current.at, current.tie, member.seen, member.run, member.standing,
+                current.at, current.tie, member.seen, member.run, member.standing, member.parent,
             )  # fmt: skip
             if _end(span, next_cut((member.seen, member.tie)), following, repeated.get(member.binding)):
                 continuing[member.binding] = running.get(member.binding, span)

@@ -24,7 +24,7 @@ from lineage_mesh.model.facts import (
 from lineage_mesh.model.subgraph import SUBTYPE_SEPARATOR
 from lineage_mesh.model.times import DAY
 from lineage_mesh.store.journal import Entry, RawEvent
-from regional_node.collectors.privacy import without_credentials
+from regional_node.collectors.privacy import without_credentials, without_values
 
 T = TypeVar("T")
 MAX_NAME_LENGTH = 4096
@@ -80,8 +80,8 @@ def checked_text(text: str, field: str) -> str:
 
 def checked_name(namespace: str, name: str, field: str) -> Name:
     namespace = without_credentials(checked_text(namespace, f"{field}.namespace"))
-    name = checked_text(name, f"{field}.name")
-    return Name(namespace, without_credentials(name) if "://" in name or "?" in name else name)
+    name = without_values(checked_text(name, f"{field}.name"), namespace)
+    return Name(checked_text(namespace, f"{field}.namespace"), checked_text(name, f"{field}.name"))
 
 
 def subtype(text: str) -> str:
@@ -130,6 +130,7 @@ class DerivationBuilder:
         self.edges: set[tuple[Name, str | None, str | None, Transform]] = set()  # None is the whole asset
         self.sourceless: set[str] = set()
         self.uncovered: set[str] = set()
+        self.schema_unknown = False
 
     def add(self, source: Name, source_column: str | None, target_column: str | None, how: Transform) -> None:
         self.sources.add(source)
@@ -153,5 +154,6 @@ class DerivationBuilder:
             exclusive,
             tuple(sorted(column[name] for name in self.sourceless)),
             tuple(sorted(column[name] for name in self.uncovered)),
+            self.schema_unknown,
         )
         return pack(derivation)

@@ -6,26 +6,45 @@ from collections.abc import Container
 from lineage_mesh.model.facts import digest
 
 _MAX_EXPRESSION = 4096
-_USER = re.compile(r"(?<=://)[^/?#]*@|(?<=://)[^/@:]*:(?!\d+(?:[/,]|$))[^@]*@|(?<=:thin:)[^@]*@")
+_USER = re.compile(
+    r"(?<=://)[^/?#]*@|(?<=://)[^/@:]*:[^@]*@(?=[\w.-]+(?::\d+)?(?:[/?;]|$))|(?<=:thin:)[^@]*@|^[^:/@]+:(?!//|\w+:)[^@]*@"
+)
 _PARAMETERS = re.compile(r"[?;][\w.%\- ]+=.*", re.S)
+_SECRET = r"[\w.-]*(?:password|passwd|pwd|secret|token|sig|signature|credential|key)[\w.-]*="
+_SECRET_SETTING = re.compile(rf"(?:^|[\s:,&]){_SECRET}(?:'[^']*'|[^\s;&]*);?", re.I)
+_SIGNED = re.compile(rf"\?(?:[^?]*&)?{_SECRET}.*", re.I | re.S)
+_URL_ID = re.compile(r"(?<![^/])(?:\d+|[0-9a-f-]{16,}|[^/@]+@[^/]+)(?![^/])", re.I)
+_SUBQUERY = re.compile(r"[(\s]*(?:select|with)\s", re.I)
 _AZURE_CONTAINER = re.compile(r"(abfss?|wasbs?)://[^:/@]+@", re.I)
 _TOKEN = re.compile(
-    r"""(?P<comment>--[^\n]*|/\*.*?(?:\*/|\Z))
+    r"""(?P<comment>--[^\n]*|(?<!\w)\#\s[^\n]*|/\*.*?(?:\*/|\Z))
     |(?P<quoted>"(?:[^"]|"")*(?:"|\Z))
     |(?P<name>`[^`]*`)
+    |(?<!\w)[nN]?[qQ]'.*?(?:[\])}>!]'|\Z)
     |'''.*?(?:'''|\Z)|'(?:[^']|'')*(?:'|\Z)
     |(?<![\w$])(?P<tag>\$(?:[A-Za-z_]\w*)?\$).*?(?:(?P=tag)|\Z)
-    |(?<![\w$#])\d[\w.]*""",
+    |(?<![\w$\#])\d[\w.]*""",
     re.S | re.X,
 )
 _ERROR_CLASS = re.compile(r"\b(?:[a-z_]\w*\.)*[A-Z]\w{0,80}(?:Error|Exception)\b")
 
 
 def without_credentials(text: str) -> str:
-    """A namespace or a name, less any user, password and URL parameters."""
+    """A namespace or a URL, less any user, password and URL parameters."""
     if "@" in text and not _AZURE_CONTAINER.match(text):
         text = _USER.sub("", text)
-    return _PARAMETERS.sub("", text) if "=" in text else text
+    return _SECRET_SETTING.sub("", _PARAMETERS.sub("", text)) if "=" in text else text
+
+
+def without_values(name: str, namespace: str) -> str:
+    """A dataset's name, less what it may hold as a URL, a signed path or a JDBC subquery."""
+    if namespace.lower().startswith(("http://", "https://")):
+        return _URL_ID.sub("{id}", name.partition("?")[0]) or "/"
+    if _SUBQUERY.match(name):
+        return without_literals(name)
+    if "://" in name:
+        return without_credentials(name)
+    return _SIGNED.sub("", name) if "?" in name else name
 
 
 def without_literals(expression: str, identifiers: Container[str] = ()) -> str:

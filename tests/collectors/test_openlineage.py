@@ -10,7 +10,12 @@ from lineage_mesh.model import facts
 from lineage_mesh.model.errors import InvalidInputError
 from lineage_mesh.model.times import to_micros
 from regional_node.collectors.openlineage.events import OpenLineageCollector
-from regional_node.collectors.privacy import fingerprint, without_credentials, without_literals
+from regional_node.collectors.privacy import (
+    fingerprint,
+    without_credentials,
+    without_literals,
+    without_values,
+)
 from tests.support.events import DB, HIVE, at, copy, dataset, field, run_event
 
 NOW = to_micros(at(1000))
@@ -154,6 +159,7 @@ def test_no_literal_credential_or_error_text_becomes_a_fact():
         ('"Email" = "bob" -- ask ann', '"Email" = ?'),
         ("a = $$x$$ AND b = $t$ y $t$ AND c = $1 /* z */", "a = ? AND b = ? AND c = $1"),
         (r"a = 'C:\' AND b = 'secret'", "a = ?"),
+        ("a = q'[it's]' # ask ann", "a = ?"),
         ("a = 'never closed", "a = ?"),
         ("`col 1` + 0x1F", "`col 1` + ?"),
     ],
@@ -170,11 +176,28 @@ def test_literals_are_masked(expression, masked):
         ("sqlserver://db:1433;user=u;password=p", "sqlserver://db:1433"),
         ("jdbc:oracle:thin:u/p@db:1521", "jdbc:oracle:thin:db:1521"),
         ("abfss://container@account.dfs.core.windows.net", "abfss://container@account.dfs.core.windows.net"),
+        ("postgres://u:123/x@db:5432", "postgres://db:5432"),
+        ("u:p@tcp(db:3306)", "tcp(db:3306)"),
+        ("host=db user=u password='p w' port=1", "host=db user=u port=1"),
+        ("jdbc:db2://db:50000/d:password=p;", "jdbc:db2://db:50000/d"),
         (DB, DB),
     ],
 )
 def test_credentials_are_removed(sent, kept):
     assert without_credentials(sent) == kept
+
+
+@pytest.mark.parametrize(
+    ("namespace", "sent", "kept"),
+    [
+        ("https://api.example.com", "/v1/users/8812345/orders?abc", "/v1/users/{id}/orders"),
+        (DB, "(select * from t where email = 'ann') x", "(select * from t where email = ?) x"),
+        ("s3://b", "a.csv?X-Amz-Date=1&X-Amz-Signature=s", "a.csv"),
+        ("s3://b", "faq?lang=de/a.csv", "faq?lang=de/a.csv"),
+    ],
+)
+def test_values_are_removed_from_names(namespace, sent, kept):
+    assert without_values(sent, namespace) == kept
 
 
 def test_a_fingerprint_ignores_values_but_not_names():

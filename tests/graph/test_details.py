@@ -12,6 +12,7 @@ def test_only_a_writers_schema_removes_a_column(graph):
     graph.add(
         run_event("write", 1, [], [dataset("t", schema=["a", "b"])]),
         run_event("read", 2, [dataset("t", schema=["a", "c"])]),
+        run_event("write", 1.5, [], [dataset("t", schema=["a"])], "FAIL"),
         run_event("write", 3, [], [dataset("t", schema=["a"])]),
     )
     assert [names(graph.asset("t", as_of=hour)) for hour in (1, 2, 3)] == [["a", "b"], ["a", "b", "c"], ["a"]]

@@ -130,6 +130,8 @@ def test_a_worldwide_name_is_one_asset_shown_in_the_region_that_writes_it(graph)
             True,
         ),
         (("arn:aws:glue:eu-west-1:1", "db.t"), ("arn:aws:glue:eu-west-1:1", "table/db/t"), True),
+        (("s3://b", "t/day=1/part-0000.parquet"), ("s3://b", "t/*"), True),
+        (("kafka://k1:9092,k2:9092", "t"), ("kafka://k1", "t"), True),
         (("s3://b", "T"), ("s3://b", "t"), False),
         (("kafka://k:9092", "T"), ("kafka://k:9092", "t"), False),
         ((DB, "t_20250101"), (DB, "t_20250102"), False),
@@ -143,6 +145,33 @@ def test_spellings_of_one_name(graph, written, read, joined):
     )
     assert ("last" in depths(graph.down("first"))) == joined
     assert ("first" in depths(graph.up(read[1], namespace=read[0]))) == joined
+
+
+@pytest.mark.parametrize(
+    "paths",
+    [
+        ("tables/0b2f6c9e-1111-4222-8333-444455556666", "tables/1c3a7d0f-1111-4222-8333-444455556666"),
+        ("snap_20240101", "snap_20250101"),
+        ("lake/table=one/day=1", "lake/table=two"),
+    ],
+)
+def test_templates_never_join_the_locations_of_two_tables(graph, paths):
+    one, two = (
+        dataset(path, "s3://b", symlink=(HIVE, name))
+        for path, name in zip(paths, ("dw.one", "dw.two"), strict=True)
+    )
+    two["facets"]["columnLineage"] = {
+        "fields": {"x": {"inputFields": [{"namespace": "s3://b", "name": paths[0], "field": "x"}]}}
+    }
+    graph.add(run_event("j", 1, [one], [two]))
+    assert (graph.tables(), graph.columns()) == (["dw.one > dw.two"], ["dw.one.x > dw.two.x"])
+    assert graph.up(paths[1]).nodes[0].name == "dw.two"
+
+
+def test_a_mistyped_catalog_name_is_reported_and_not_shown(two_regions):
+    two_regions.catalog(f"same: [[{EU}, {EU.replace('orders', 'oders')}]]", 1)
+    assert two_regions.asset("dw.oders").asset.name == "dw.orders"
+    assert [name.name for name in two_regions.live.fold.stitching.unmatched_names()] == ["dw.oders"]
 
 
 def located(path, hour):

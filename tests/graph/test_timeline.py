@@ -5,6 +5,7 @@ import pytest
 from lineage_mesh.model import facts
 from lineage_mesh.model.facts import Retraction, Source
 from tests.support.events import (
+    DB,
     HIVE,
     STREAMING,
     at,
@@ -96,6 +97,72 @@ def test_runs_under_one_parent_add_up_and_keep_their_history(load):
     assert graph.tables(as_of=25.5) == ["a > t", "b > t"]
     assert {edge.source.name: edge.valid_from for edge in graph.edges(as_of=30)} == {"a": at(1), "b": at(2)}
     assert graph.tables() == ["a > t"]
+
+
+def test_a_script_whose_last_statement_failed_retires_nothing_until_a_retry_succeeds(load):
+    graph = load(
+        run_event("j", 1, ["a"], ["t"], parent="p"),
+        run_event("j", 2, ["b"], ["t"], parent="p"),
+        run_event("j", 25, ["a"], ["t"], parent="q"),
+        run_event("j", 26, ["b"], ["t"], "FAIL", parent="q"),
+    )
+    assert sorted((edge.source.name, edge.provisional) for edge in graph.edges()) == [
+        ("a", False),
+        ("b", False),
+    ]
+    assert graph.add(run_event("j", 27, ["c"], ["t"], parent="q")).tables() == ["a > t", "c > t"]
+
+
+def test_a_run_that_says_nothing_of_columns_leaves_them_as_stale_while_its_inputs_stay(load):
+    graph = load(
+        copy("j", 1, "a", "t", "x"), run_event("j", 2, ["a"], ["t"]), run_event("j", 3, ["b"], ["t"])
+    )
+    assert [(edge.run, edge.stale) for edge in graph.edges("column", as_of=2)] == [("j@1", True)]
+    assert [(edge.run, edge.stale) for edge in graph.edges(as_of=2)] == [("j@2", False)]
+    assert not graph.down("a", "x", as_of=2).complete
+    assert graph.columns() == graph.columns(as_of=2, stale=False) == []
+
+
+def test_deleted_and_restated_facets_take_their_edges_away(load):
+    def stated(*targets):
+        inputs = [{"namespace": DB, "name": "s"}]
+        return {"entries": [{"namespace": DB, "name": target, "inputs": inputs} for target in targets]}
+
+    graph = load(
+        copy("j", 1, "a", "t", "x"),
+        run_event("j", 2, ["a"], [dataset("t", columnLineage={"_deleted": True})]),
+        run_event("k", 1, kind="START", run="r", lineage=stated("u", "v")),
+        run_event("k", 2, run="r", lineage=stated("u")),
+    )
+    assert (graph.tables(), graph.columns()) == (["a > t", "s > u"], [])
+
+
+def test_a_stable_name_on_one_event_names_the_whole_run(load):
+    graph = load(
+        run_event("p.m", 1, ["a"], [], "START", run="r", dbt_node={"unique_id": "model.p.m"}),
+        run_event("p.m", 2, [], ["t"], run="r"),
+    )
+    assert [(edge.source.name, edge.job.name) for edge in graph.edges()] == [("a", "model.p.m")]
+    assert [match.name for match in graph.search("p.m").results] == ["model.p.m"]
+
+
+@pytest.mark.parametrize(("parent", "sources"), [(None, ["b"]), ("p", ["a", "b"])])
+def test_a_job_is_rewired_under_any_name_of_its_output(load, parent, sources):
+    graph = load(
+        run_event("j", 1, ["a"], [dataset("t", "s3://lake", symlink=(HIVE, "dw.t"))], parent=parent),
+        run_event("j", 2, ["b"], [dataset("dw.t", HIVE)], parent=parent),
+    )
+    assert graph.tables() == [f"{source} > dw.t" for source in sources]
+    assert graph.tables(as_of=1) == ["a > dw.t"]
+
+
+def test_one_run_can_drop_a_table_and_fill_it_again(load):
+    graph = load(
+        run_event("other", 0, ["old"], ["t"]),
+        run_event("j", 1, [], [dataset("t", lifecycle="DROP")], "START", run="r"),
+        run_event("j", 2, ["a"], ["t"], run="r"),
+    )
+    assert (graph.tables(), graph.asset("t").dropped_at) == (["a > t"], None)
 
 
 def test_parents_that_overlap_in_time_do_not_mix(load):

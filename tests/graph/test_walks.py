@@ -103,6 +103,42 @@ def test_columns_that_the_lineage_leaves_out_are_possible_not_absent(graph):
     ]
 
 
+def test_without_a_schema_a_column_that_is_read_later_shows_the_lineage_to_be_partial(graph):
+    source = dataset("a", schema=["id", "email", "unused"])
+    graph.add(
+        run_event("j", 1, [source], [dataset("b", lineage={"id": ["a.id"]})]),
+        copy("k", 2, "b", "c", "email", "id"),
+    )
+    assert depths(graph.down("a", "email")) == {"a.email": 0, "b": 1, "c": 2}
+    assert [graph.down("a", column).complete for column in ("email", "id", "unused")] == [False, True, True]
+
+
+def test_a_star_is_not_a_column(graph):
+    output = dataset("b", lineage={"*": ["a.*"], "y": ["a.x"], "n": ["a.*"]})
+    graph.add(run_event("j", 1, [dataset("a", schema=["id", "x"])], [output]))
+    assert graph.columns() == ["a.x > b.y"]
+    assert depths(graph.down("a", "id")) == {"a.id": 0, "b": 1}
+
+
+def test_a_struct_and_its_fields_share_their_edges_but_two_fields_do_not(graph):
+    def part(name):
+        return {"namespace": DB, "name": "b", "field": name}
+
+    parts = {"lat": [part("geo.lat")], "both": [part("geo.lat"), part("geo.lon")], "lon": [part("geo.lon")]}
+    graph.add(
+        run_event("j", 1, ["a"], [dataset("b", lineage={"geo": ["a.g"]})]),
+        run_event("k", 1, ["b"], [dataset("c", lineage=parts)]),
+    )
+    assert pairs(graph.down("a", "g").edges) == [
+        "a.g > b.geo",
+        "b.geo > c.both",
+        "b.geo > c.lat",
+        "b.geo > c.lon",
+    ]
+    assert depths(graph.up("c", "lat")) == {"c.lat": 0, "b.geo.lat": 1, "a.g": 2}
+    assert set(depths(graph.down("b", "geo.lat"))) == {"b.geo.lat", "c.lat", "c.both"}
+
+
 def test_an_incremental_job_that_lists_its_own_output_is_not_a_gap(graph):
     graph.add(run_event("j", 1, ["a", "t"], [dataset("t", lineage={"x": ["a.x"]})]))
     assert graph.down("a", "x").complete

@@ -14,7 +14,7 @@ NAMES = [(DB, "a"), (DB, "b"), (DB, "c"), (HIVE, "h"), ("s3://lake", "p"), ("s3:
 _names = st.sampled_from(NAMES)
 _hours = st.integers(0, 8)
 _regions = st.sampled_from(["eu", "eu", "eu", "us"])
-_columns = st.sampled_from(["x", "y", "Z"])
+_columns = st.sampled_from(["x", "x", "y", "Z", "x.part"])
 _how = st.sampled_from(
     [(), ("DIRECT/IDENTITY",), ("INDIRECT/FILTER",), ("INDIRECT/CONDITIONAL", "DIRECT/AGGREGATION")]
 )
@@ -74,7 +74,7 @@ def _events(draw):
         return dataset_event(hour, outputs[0])
     if shape == 1:
         return job_event(job, hour, inputs, outputs)
-    kind = draw(st.sampled_from(["COMPLETE"] * 6 + ["START", "START", "RUNNING", "FAIL"]))
+    kind = draw(st.sampled_from(["COMPLETE"] * 6 + ["START", "START", "RUNNING", "FAIL", "FAIL"]))
     run, parent = f"r{draw(st.integers(0, 9))}", draw(st.sampled_from([None, None, "p", "q"]))
     return run_event(
         job,
@@ -84,7 +84,7 @@ def _events(draw):
         kind,
         run=run,
         parent=parent,
-        **({"jobType": STREAMING} if shape == 2 else {}),
+        **{2: {"jobType": STREAMING}, 3: {"dbt_node": {"unique_id": "model.m"}}}.get(shape, {}),
     )
 
 

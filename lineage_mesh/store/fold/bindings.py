@@ -11,10 +11,13 @@ import numpy as np
 
 from lineage_mesh.model.arrays import Growing, Ints
 from lineage_mesh.model.edges import ASSET, DIRECT, INDIRECT, Label, Shape, vertex
-from lineage_mesh.model.facts import Derivation, Transform, digest, encode
+from lineage_mesh.model.facts import ALL_COLUMNS, Derivation, Transform, digest, encode, short_hash
 from lineage_mesh.store.fold.assets import Assets
 from lineage_mesh.store.fold.contents import Contents
 from lineage_mesh.store.fold.dictionaries import ColumnNames, Labels, Writers
+
+UNMAPPED = 1  # the run said nothing of columns
+SCHEMA_UNKNOWN = 2  # the output may have columns that its column lineage leaves out
 
 _BATCH_BYTES = 8 << 20
 _decode_recipe = msgspec.msgpack.Decoder(tuple[tuple[int, ...], tuple[bytes, ...]]).decode
@@ -48,9 +51,16 @@ class Bindings:
         self._writers = writers
         self.writer = Growing(np.int32)
         self.output = Growing(np.int32)
-        rows = db.execute("SELECT writer, output FROM bindings ORDER BY id").fetchall()
-        self.writer.extend([row[0] for row in rows])
-        self.output.extend([row[1] for row in rows])
+        self.traits = Growing(np.int8)
+        # With the writer and output: of the run's inputs, and of those and all that derivations cite.
+        self.inputs_hash = Growing(np.int64)
+        self.sources_hash = Growing(np.int64)
+        self._arrays = (self.writer, self.output, self.traits, self.inputs_hash, self.sources_hash)
+        rows = db.execute(
+            "SELECT writer, output, traits, inputs_hash, sources_hash FROM bindings ORDER BY id"
+        )
+        for values, loaded in zip(self._arrays, np.fromiter(rows, (np.int64, 5)).T, strict=True):
+            values.extend(loaded)
 
     def __len__(self) -> int:
         return len(self.output)
@@ -64,14 +74,17 @@ class Bindings:
             return int(row[0])
         region = self._writers.key(writer)[0]
         edges = _EdgeSet(self._labels, self._columns, inputs)
+        traits = 0 if derivations else UNMAPPED
         for content_id in derivations:
             derivation = self._contents.derivation(region, content_id)
             edges.add(derivation, [self._contents.asset_id(region, name) for name in derivation.sources])
-        binding = len(self)
-        values = (binding, key, writer, output, encode((inputs, derivations)), edges.pack())
-        self._db.execute("INSERT INTO bindings VALUES (?, ?, ?, ?, ?, ?)", values)
-        self.writer.append(writer)
-        self.output.append(output)
+            traits |= SCHEMA_UNKNOWN * derivation.schema_unknown
+        hashes = (short_hash((writer, output, assets), 8) for assets in (inputs, edges.sources))
+        binding, summary = len(self), (writer, output, traits, *hashes)
+        row = (binding, key, *summary, encode((inputs, derivations)), edges.pack())
+        self._db.execute("INSERT INTO bindings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+        for values, value in zip(self._arrays, summary, strict=True):
+            values.append(value)
         return binding
 
     def moved(self, binding: int, output: int) -> int:
@@ -119,9 +132,14 @@ class _EdgeSet:
         # For each source, its asset-level transform if one was stated, and the kinds of its column edges.
         self._stated: dict[int, Transform | None] = dict.fromkeys(inputs)
         self._kinds: set[tuple[int, str]] = set()
+        self._starred: set[int] = set()
         self._covered: set[int] = set()
         self._sourceless: set[int] = set()
         self._uncovered: set[int] = set()
+
+    @property
+    def sources(self) -> list[int]:
+        return sorted(self._stated)
 
     def add(self, derivation: Derivation, sources: list[int | None]) -> None:
         keys, intern = self._columns.keys, self._columns.intern
@@ -136,6 +154,8 @@ class _EdgeSet:
             if source is None:
                 continue
             if source_column < 0:
+                if ALL_COLUMNS in transform.subtypes:
+                    self._starred.add(source)
                 self._stated[source] = min(self._stated[source] or transform, transform)
                 continue
             whole = target_column < 0
@@ -149,7 +169,7 @@ class _EdgeSet:
 
     def pack(self) -> bytes:
         covered = (self._covered | self._sourceless) - {ASSET}
-        spelled_out = {source for source, _ in self._kinds}
+        spelled_out = {source for source, _ in self._kinds} - self._starred
         for source, stated in self._stated.items():
             shape = Shape.BLIND if not covered else Shape.COVERED if source in spelled_out else Shape.OPAQUE
             indirect = (source in spelled_out or stated is not None) and (source, DIRECT) not in self._kinds

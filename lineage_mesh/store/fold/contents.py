@@ -29,6 +29,7 @@ class DescribedJob(NamedTuple):
     row: int
     namespace: str
     name: str
+    stable_name: str
     excluded: bool
     streaming: bool
     snapshots: bool
@@ -111,9 +112,9 @@ class Contents:
             templated = rules.asset(content.name).templated
             resolved = DescribedAsset(row, asset, kind, templated, self._symlinks(region, asset, content))
         elif isinstance(content, JobDescription):
-            name = content.stable_name or rules.job(content.name.name)
+            names = (content.name.namespace, rules.job(content.name.name), content.stable_name)
             flags = (rules.excludes_job(content.name), content.streaming, content.snapshots)
-            resolved = DescribedJob(row, content.name.namespace, name, *flags)
+            resolved = DescribedJob(row, *names, *flags)
         else:
             assert isinstance(content, Derivation)
             resolved = ResolvedDerivation(content.exclusive)

@@ -6,7 +6,7 @@ from pathlib import Path
 from lineage_mesh.store.sqlite import connect
 
 # Raise this whenever the tables or the meaning of the fold change.
-VERSION = 2
+VERSION = 3
 
 _SCHEMA = """
 CREATE TABLE progress (recipe TEXT, position INTEGER, digest BLOB);
@@ -22,16 +22,16 @@ CREATE TABLE labels (id INTEGER PRIMARY KEY, label BLOB);
 CREATE TABLE writers (id INTEGER PRIMARY KEY, region TEXT, namespace TEXT, name TEXT, source TEXT,
     seen INTEGER, patience INTEGER);
 
-CREATE TABLE events (id INTEGER PRIMARY KEY, origin BLOB, generation INTEGER,
-    writer INTEGER, run TEXT, body BLOB);
+CREATE TABLE events (id INTEGER PRIMARY KEY, origin BLOB, writer INTEGER, run TEXT, body BLOB);
 CREATE INDEX events_by_origin ON events (origin);
 CREATE INDEX events_by_run ON events (writer, run);
+CREATE TABLE stable_names (run BLOB, name TEXT, origin BLOB, PRIMARY KEY (run, name, origin)) WITHOUT ROWID;
 CREATE TABLE generations (origin BLOB, region TEXT, source TEXT, generation INTEGER,
     PRIMARY KEY (origin, region, source)) WITHOUT ROWID;
-CREATE TABLE runs (writer INTEGER, run TEXT, parent TEXT, complete INTEGER, seen INTEGER, state BLOB,
+CREATE TABLE runs (writer INTEGER, run TEXT, parent TEXT, outcome INTEGER, seen INTEGER, state BLOB,
     PRIMARY KEY (writer, run)) WITHOUT ROWID;
-CREATE INDEX runs_by_parent ON runs (writer, parent) WHERE parent != '';
-CREATE INDEX runs_by_time ON runs (writer, complete, seen, parent);
+CREATE INDEX runs_by_parent ON runs (writer, parent, outcome) WHERE parent != '';
+CREATE INDEX runs_by_time ON runs (writer, outcome, seen, parent);
 
 CREATE TABLE sightings (asset INTEGER, role INTEGER, writer INTEGER, content INTEGER, at INTEGER, origin BLOB,
     PRIMARY KEY (asset, role, writer, content, at, origin)) WITHOUT ROWID;
@@ -45,13 +45,13 @@ CREATE TABLE unlinks (carrier INTEGER PRIMARY KEY, at INTEGER);
 CREATE TABLE catalog (region TEXT, body BLOB, PRIMARY KEY (region, body)) WITHOUT ROWID;
 
 CREATE TABLE bindings (id INTEGER PRIMARY KEY, hash BLOB UNIQUE, writer INTEGER, output INTEGER,
-    recipe BLOB, edges BLOB);
+    traits INTEGER, inputs_hash INTEGER, sources_hash INTEGER, recipe BLOB, edges BLOB);
 CREATE TABLE rounds (asset INTEGER, writer INTEGER, lane INTEGER, at INTEGER, tie TEXT, parent TEXT,
     members BLOB, PRIMARY KEY (asset, writer, lane, at, tie)) WITHOUT ROWID;
 CREATE INDEX rounds_by_parent ON rounds (asset, parent, writer) WHERE parent != '';
 CREATE TABLE spans (asset INTEGER, writer INTEGER, lane INTEGER, slot INTEGER, binding INTEGER,
     first_at INTEGER, first_tie TEXT, valid_from INTEGER, first_run TEXT,
-    last_at INTEGER, last_tie TEXT, last_seen INTEGER, last_run TEXT, standing INTEGER,
+    last_at INTEGER, last_tie TEXT, last_seen INTEGER, last_run TEXT, standing INTEGER, parent INTEGER,
     valid_to INTEGER, cut_tie TEXT, dropped INTEGER,
     PRIMARY KEY (asset, writer, lane, last_at, last_tie, slot)) WITHOUT ROWID;
 CREATE INDEX spans_by_cut ON spans (asset, valid_to) WHERE cut_tie IS NOT NULL;

@@ -1,6 +1,7 @@
 """Integer ids for places, column names, edge labels and writers. Queries may read while the fold adds."""
 
 import sqlite3
+from itertools import islice
 
 import msgspec
 import numpy as np
@@ -13,6 +14,7 @@ from lineage_mesh.store.sqlite import insert_rows
 
 SOURCES = tuple(Source)
 REPLICATION_LABEL = 0
+_NESTING = 16
 
 
 class Places:
@@ -50,6 +52,7 @@ class ColumnNames:
         self._db = db
         self.names: list[str] = [""] * FIRST_COLUMN
         self.keys: list[int] = list(range(FIRST_COLUMN))
+        self.relatives: dict[int, list[int]] = {}  # by key: the structs that hold it and the fields within it
         self._ids: dict[str, int] = {}
         for (name,) in db.execute("SELECT name FROM column_names"):
             self.intern(name)
@@ -62,7 +65,12 @@ class ColumnNames:
         spelling = self._ids.get(name)
         if spelling is None:
             normal = column_key(name)
+            dots = (index for index, character in enumerate(name) if character == "." and index)
+            structs = [self.intern(name[:dot]) for dot in islice(dots, _NESTING)] if normal == name else []
             self.keys.append(len(self.names) if normal == name else self.intern(normal))
+            for struct in structs:
+                self.relatives.setdefault(struct, []).append(len(self.names))
+                self.relatives.setdefault(len(self.names), []).append(struct)
             self.names.append(name)
             spelling = self._ids[name] = len(self.names) - 1
         return spelling

@@ -8,17 +8,18 @@ from pathlib import Path
 import msgspec
 
 from lineage_mesh.model import facts
-from lineage_mesh.model.facts import CatalogEntry, Derived, Fragment, Observation, Retraction
+from lineage_mesh.model.facts import CatalogEntry, Fragment, Observation, Retraction
 from lineage_mesh.model.names import NamingRules
 from lineage_mesh.store.fold.assets import Assets
 from lineage_mesh.store.fold.bindings import Bindings
 from lineage_mesh.store.fold.contents import Contents, UnfoldableError
 from lineage_mesh.store.fold.database import discard, open_database
-from lineage_mesh.store.fold.dictionaries import SOURCES, ColumnNames, Labels, Places, Writers
+from lineage_mesh.store.fold.dictionaries import ColumnNames, Labels, Places, Writers
+from lineage_mesh.store.fold.events import Events
 from lineage_mesh.store.fold.incarnations import Incarnations
 from lineage_mesh.store.fold.lifecycle import Lifecycle
 from lineage_mesh.store.fold.rounds import Rounds
-from lineage_mesh.store.fold.runs import Event, Runs
+from lineage_mesh.store.fold.runs import Runs
 from lineage_mesh.store.fold.sightings import Sightings
 from lineage_mesh.store.fold.spans import Spans
 from lineage_mesh.store.fold.stitching import Stitching
@@ -53,8 +54,7 @@ class Fold:
         self._timelines = Timelines(db, rounds, self.spans, self.lifecycle)
         self._runs = Runs(db, self._contents, self.writers, self.bindings, rounds, self.lifecycle)
         self._sightings = Sightings(db, self.assets, self._contents, self.stitching)
-        self._events: list[tuple[object, ...]] = []
-        self._has_generations = bool(db.execute("SELECT 1 FROM generations LIMIT 1").fetchone())
+        self._events = Events(db, self._contents, self.writers, self._sightings, self._runs)
         self._position: int = db.execute("SELECT position FROM progress").fetchone()[0]
         self.incarnations = Incarnations(db, self._position)
         self._applied = {log: (region, count) for log, region, count in db.execute("SELECT * FROM applied")}
@@ -110,11 +110,9 @@ class Fold:
         region = stored.log.region
         match fact := facts.decode(body):
             case Observation():
-                event = Event.resolve(self._contents, region, fact)
-                if self._is_newest(region, fact):
-                    self._observe(region, event, body)
+                self._events.add(region, fact, body)
             case Retraction():
-                self._is_newest(region, fact)
+                self._events.admit(region, fact)
             case CatalogEntry():
                 self.stitching.add(region, fact)
             case Fragment():
@@ -124,43 +122,6 @@ class Fold:
                     self._add(stored, self._reassemble(stored, fact.total))
             case _:
                 self._contents.add(region, fact, body)
-
-    def _observe(self, region: str, event: Event, body: bytes) -> None:
-        if event.job and event.job.excluded:
-            return
-        job = (event.job.namespace, event.job.name) if event.job else ("", "")
-        writer, key = self.writers.intern(region, *job, event.fact.source), event.run_key
-        self.writers.update(writer, self.writers.seen, True)
-        self._events.append((event.fact.origin, event.fact.generation, writer, key, body))
-        self._sightings.add(writer, event)
-        self._runs.add(writer, key, event)
-
-    def _is_newest(self, region: str, fact: Derived) -> bool:
-        """Tells whether the fact counts, and withdraws the older generations of its origin."""
-        key = (fact.origin, region, str(fact.source))
-        newest = 0
-        if self._has_generations:
-            query = "SELECT generation FROM generations WHERE origin = ? AND region = ? AND source = ?"
-            (newest,) = self._db.execute(query, key).fetchone() or (0,)
-        if fact.generation > newest:
-            self._db.execute("REPLACE INTO generations VALUES (?, ?, ?, ?)", (*key, fact.generation))
-            self._has_generations = True
-            self._withdraw(region, fact)
-        return fact.generation >= newest
-
-    def _withdraw(self, region: str, newer: Derived) -> None:
-        self._save_events()
-        query = "SELECT id, writer, run, body FROM events WHERE origin = ?"
-        for row, writer, key, body in self._db.execute(query, (newer.origin,)).fetchall():
-            if (self.writers.key(writer)[0], SOURCES[self.writers.source[writer]]) != (region, newer.source):
-                continue
-            self._db.execute("DELETE FROM events WHERE id = ?", (row,))
-            old = facts.decode(body)
-            assert isinstance(old, Observation)
-            self._sightings.remove(writer, Event.resolve(self._contents, region, old))
-            self._runs.rebuild(writer, key)
-            remains = self._db.execute("SELECT 1 FROM events WHERE writer = ? LIMIT 1", (writer,)).fetchone()
-            self.writers.update(writer, self.writers.seen, bool(remains))
 
     def _reassemble(self, last: StoredFact, total: int) -> bytes:
         delta = self._journal.read_log(last.log.log_id, last.log.head - total + 1, 2**62, limit=total)
@@ -175,12 +136,8 @@ class Fold:
         self._db.execute("INSERT INTO quarantine VALUES (?, ?, ?)", (stored.position, *entry))
         self._quarantine.append(entry)
 
-    def _save_events(self) -> None:
-        insert_rows(self._db, "INSERT INTO events (origin, generation, writer, run, body)", self._events)
-        self._events.clear()
-
     def _settle(self) -> None:
-        self._save_events()
+        self._events.save()
         self._sightings.settle()
         self.lifecycle.identity_changed(self.stitching.settle())
         self._runs.settle()

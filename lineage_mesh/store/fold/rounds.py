@@ -38,8 +38,17 @@ class Rounds:
         self._db.execute(f"DELETE FROM rounds WHERE {_TIMELINE} AND at = ? AND tie = ?", (*timeline, *moment))
         self.touch(timeline, moment[0], moment[0])
 
+    def remove_under(self, asset: int, writer: int, parent: str) -> None:
+        rows = self._db.execute(
+            "SELECT lane, at, tie FROM rounds INDEXED BY rounds_by_parent "
+            "WHERE asset = ? AND parent = ? AND writer = ? AND parent != ''",
+            (asset, parent, writer),
+        )
+        for lane, at, tie in rows.fetchall():
+            self.remove(Timeline(asset, writer, lane), (at, tie))
+
     def under(self, asset: int, parent: str) -> dict[int, Round]:
-        """By writer, the settled rounds of one parent run."""
+        """By writer, the rounds of one parent run."""
         rows = self._db.execute(
             "SELECT at, tie, members, writer FROM rounds INDEXED BY rounds_by_parent "
             "WHERE asset = ? AND parent = ? AND parent != ''",

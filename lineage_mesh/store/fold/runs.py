@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from lineage_mesh.model.facts import Observation, Role, State, Use, decode, digest, encode
+from lineage_mesh.model.facts import Observation, Role, State, Use, decode, digest, encode, short_hash
 from lineage_mesh.model.runs import Change, Claim, Lane, Run, Write
 from lineage_mesh.model.timeline import Member, Round, merge_rounds, patience
 from lineage_mesh.store.fold.bindings import Bindings
@@ -21,6 +21,8 @@ from lineage_mesh.store.sqlite import insert_rows
 decode_run = msgspec.msgpack.Decoder(Run).decode
 _APART = "\x02"  # in a run's key: what follows is not part of its id
 _RHYTHM_RUNS = 24
+_SIBLINGS = "FROM runs INDEXED BY runs_by_parent WHERE writer = ? AND parent = ? AND parent != ''"
+FAILED, OTHER, COMPLETE = OUTCOMES = (-1, 0, 1)
 
 
 def run_id(key: str) -> str:
@@ -78,7 +80,8 @@ class _Open(NamedTuple):
     run: Run
     claims: set[Claim]
     changes: set[Change]
-    was_complete: bool
+    failures: set[tuple[str, int, int]]
+    outcome: int
 
 
 class Runs:
@@ -117,7 +120,9 @@ class Runs:
         self._save(touched)
         regroup: dict[tuple[int, str], set[int]] = defaultdict(set)
         additions: list[tuple[int, str, Claim]] = []
-        for (writer, key), (run, old_claims, old_changes, _) in touched.items():
+        for (writer, key), (run, old_claims, old_changes, old_failures, _) in touched.items():
+            for parent, output, _ in old_failures ^ _failures(run):
+                regroup[writer, parent].add(output)
             claims, changes = set(run.claims()), set(run.changes())
             for claim in old_claims - claims:
                 if claim.parent:
@@ -129,17 +134,21 @@ class Runs:
                 self._lifecycle.remove(mark)
             for mark in self._marks(writer, key, changes - old_changes):
                 self._lifecycle.add(mark)
+        for writer, _, claim in additions:
+            if claim.parent and self._has_failure(writer, claim.parent):
+                regroup[writer, claim.parent].add(claim.output)
         # All removals come first: a run that moves to another parent keeps its place in time.
         for (writer, parent), outputs in regroup.items():
             for output in outputs:
-                if held := self._rounds.under(output, parent).get(writer):
-                    self._rounds.remove(Timeline(output, writer, Lane.SETTLED), held[:2])
+                self._rounds.remove_under(output, writer, parent)
         for (writer, parent), outputs in regroup.items():
             self._regroup(writer, parent, outputs)
         for writer, key, claim in additions:
             if claim.output not in regroup.get((writer, claim.parent), ()):
                 self._add_claim(writer, key, claim)
-        for writer in {w for (w, _), each in touched.items() if each.was_complete or _is_complete(each.run)}:
+        for writer in {
+            w for (w, _), each in touched.items() if COMPLETE in (each.outcome, _outcome(each.run))
+        }:
             self._writers.update(writer, self._writers.patience, self._patience(writer))
 
     def _touch(self, writer: int, key: str) -> _Open:
@@ -149,7 +158,7 @@ class Runs:
             row = self._db.execute(query, (writer, key)).fetchone()
             run = decode_run(row[0]) if row else Run()
             held = self._open[writer, key] = _Open(
-                run, set(run.claims()), set(run.changes()), _is_complete(run)
+                run, set(run.claims()), set(run.changes()), _failures(run), _outcome(run)
             )
         return held
 
@@ -159,7 +168,7 @@ class Runs:
             if run.started > run.seen:  # every event was retracted
                 self._db.execute("DELETE FROM runs WHERE writer = ? AND run = ?", key)
             else:
-                rows.append((*key, run.parent, _is_complete(run), run.seen, encode(run)))
+                rows.append((*key, run.parent, _outcome(run), run.seen, encode(run)))
         insert_rows(self._db, "REPLACE INTO runs", rows)
 
     def _round(self, writer: int, key: str, claim: Claim) -> Round:
@@ -167,7 +176,9 @@ class Runs:
             return Round(claim.at, key, ())
         binding = self._bindings.intern(writer, claim.output, claim.inputs, claim.derivations)
         run = run_id(key)
-        return Round(claim.at, key, (Member(binding, claim.at, run, claim.seen, key, run, claim.standing),))
+        parent = short_hash(claim.parent, 4) if claim.parent else 0
+        member = Member(binding, claim.at, run, claim.seen, key, run, claim.standing, parent)
+        return Round(claim.at, key, (member,))
 
     def _add_claim(self, writer: int, key: str, claim: Claim) -> None:
         timeline, new = Timeline(claim.output, writer, claim.lane), self._round(writer, key, claim)
@@ -176,15 +187,26 @@ class Runs:
             new = merge_rounds((held, new))
         self._rounds.add(timeline, new, claim.parent)
 
-    def _regroup(self, writer: int, parent: str, outputs: set[int]) -> None:
-        query = (
-            "SELECT run, state FROM runs INDEXED BY runs_by_parent "
-            "WHERE writer = ? AND parent = ? AND parent != ''"
+    def _has_failure(self, writer: int, parent: str) -> bool:
+        return bool(
+            self._db.execute(f"SELECT 1 {_SIBLINGS} AND outcome = ?", (writer, parent, FAILED)).fetchone()
         )
-        for key, state in self._db.execute(query, (writer, parent)).fetchall():
-            for claim in decode_run(state).claims():
+
+    def _regroup(self, writer: int, parent: str, outputs: set[int]) -> None:
+        """A script whose last write to an output failed is unfinished, so its earlier ones retire nothing."""
+        rounds: dict[int, list[Round]] = defaultdict(list)
+        failed_at: dict[int, int] = {}
+        for key, state in self._db.execute(f"SELECT run, state {_SIBLINGS}", (writer, parent)).fetchall():
+            run = decode_run(state)
+            for output in run.failed_to_write():
+                failed_at[output] = max(run.end[0], failed_at.get(output, run.end[0]))
+            for claim in run.claims():
                 if claim.parent and claim.output in outputs:
-                    self._add_claim(writer, key, claim)
+                    rounds[claim.output].append(self._round(writer, key, claim))
+        for output, parts in rounds.items():
+            merged = merge_rounds(parts)
+            lane = Lane.PROVISIONAL if failed_at.get(output, merged.at) > merged.at else Lane.SETTLED
+            self._rounds.add(Timeline(output, writer, lane), merged, parent)
 
     def _marks(self, writer: int, key: str, changes: set[Change]) -> Iterator[Mark]:
         for asset, at, previous in changes:
@@ -198,12 +220,19 @@ class Runs:
         """Runs under one parent count as one."""
         (ends,) = self._db.execute(
             "SELECT group_concat(seen) FROM (SELECT max(seen) AS seen FROM ("
-            "SELECT run, parent, seen FROM runs INDEXED BY runs_by_time WHERE writer = ? AND complete = 1 "
+            "SELECT run, parent, seen FROM runs INDEXED BY runs_by_time WHERE writer = ? AND outcome = 1 "
             "ORDER BY seen DESC, parent DESC LIMIT ?) GROUP BY coalesce(nullif(parent, ''), run))",
             (writer, _RHYTHM_RUNS),
         ).fetchone()
         return patience([int(end) for end in ends.split(",")]) if ends else 0
 
 
-def _is_complete(run: Run) -> bool:
-    return run.state == State.COMPLETE and not run.streaming
+def _outcome(run: Run) -> int:
+    if run.streaming:
+        return OTHER
+    return COMPLETE if run.state == State.COMPLETE else FAILED if run.state >= State.ABORTED else OTHER
+
+
+def _failures(run: Run) -> set[tuple[str, int, int]]:
+    """(parent, output, time) of the writes that failed within a script."""
+    return {(run.parent, output, run.end[0]) for output in run.failed_to_write()} if run.parent else set()

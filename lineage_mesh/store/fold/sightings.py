@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lineage_mesh.model.facts import Role, Use, encode
+from lineage_mesh.model.facts import Role, State, Use, encode
 from lineage_mesh.model.names import ASSET_KINDS, place_of
 from lineage_mesh.model.times import LATEST
 from lineage_mesh.store.fold.assets import SEEN, WRITTEN, Assets
@@ -13,6 +13,7 @@ from lineage_mesh.store.fold.runs import Event
 from lineage_mesh.store.fold.stitching import Stitching
 from lineage_mesh.store.sqlite import insert_rows
 
+ATTEMPTED = -1  # the role of an output in an event that reports a failure
 CHECK = "check:"
 STATISTICS = "statistics:"
 
@@ -39,7 +40,7 @@ def sightings_of(db: sqlite3.Connection, asset: int, at: int) -> Iterator[Seen]:
             AND role = s.role AND writer = s.writer AND content = s.content AND at <= ?)
         FROM sightings s WHERE asset = ? AND (role, writer, content) >= (?, ?, ?)
         ORDER BY role, writer, content, at LIMIT 1"""
-    key = (0, 0, 0)
+    key = (ATTEMPTED, 0, 0)
     while row := db.execute(query, (at, asset, *key)).fetchone():
         key = (row[0], row[1], row[2] + 1)
         if row[4] is not None:
@@ -114,7 +115,8 @@ class Sightings:
         if event.job:
             yield job_subject(writer), 0, writer, event.job.row, *when
         for use, asset, described, _ in event.uses:
-            yield asset, int(use.role), writer, described.row, *when
+            failed = use.role == Role.WRITE and event.fact.state >= State.ABORTED
+            yield asset, ATTEMPTED if failed else int(use.role), writer, described.row, *when
 
     def _flush(self) -> None:
         insert_rows(self._db, "INSERT OR IGNORE INTO sightings", self._rows)
@@ -133,7 +135,7 @@ class Sightings:
         self._stitching.symlinks.forget(asset)
         for seen in sightings_of(self._db, asset, LATEST):
             described = self._contents.asset_by_row(seen.content)
-            flags |= SEEN | WRITTEN * (seen.role == Role.WRITE)
+            flags |= SEEN | WRITTEN * (seen.role in (Role.WRITE, ATTEMPTED))
             if described.kind:
                 kinds.append((seen.last, described.kind))
             if described.symlinks is not None:

@@ -10,6 +10,7 @@ import numpy as np
 
 from lineage_mesh.model.arrays import Flags, Ints, concatenate
 from lineage_mesh.model.times import FOREVER, LATEST
+from lineage_mesh.store.fold.adjustments import superseded_under_an_alias, unconfirmed_mappings
 from lineage_mesh.store.fold.fold import Fold
 from lineage_mesh.store.fold.spans import DROPPED, PROVISIONAL
 from lineage_mesh.store.fold.stitching import Copies
@@ -134,7 +135,10 @@ class Snapshots:
             slots = slots[np.lexsort((spans.valid_from.values[slots], valid_to[slots]))]
         unfinished = slots[flags.take(slots) & PROVISIONAL > 0]
         slot = np.full(fold.binding_count, -1, np.int32)
-        for chosen in (unfinished, np.setdiff1d(slots, unfinished, True) if len(unfinished) else slots):
+        settled = slots[flags.take(slots) & PROVISIONAL == 0] if len(unfinished) else slots
+        if replaced := superseded_under_an_alias(fold, settled, shown_as, next_name, at):
+            settled = settled[~np.isin(settled, replaced)]
+        for chosen in (unconfirmed_mappings(fold, settled, at), unfinished, settled):
             slot[binding.take(chosen)] = chosen
         in_force = slot >= 0
 

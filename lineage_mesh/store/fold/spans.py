@@ -39,6 +39,7 @@ class Spans:
         self.valid_from = Growing(np.int64)
         self.valid_to = Growing(np.int64)
         self.last_seen = Growing(np.int64)
+        self.parent = Growing(np.int32)
         self.flags = Growing(np.int8)
         self.first_run: list[str] = []
         self.last_run: list[str] = []
@@ -114,7 +115,7 @@ class Spans:
     def _grow(self) -> None:
         for runs in (self.first_run, self.last_run):
             runs.extend([""] * (self._slots - len(runs)))
-        for array in (self.binding, self.valid_from, self.valid_to, self.last_seen, self.flags):
+        for array in (self.binding, self.valid_from, self.valid_to, self.last_seen, self.parent, self.flags):
             array.grow_to(self._slots)
 
     def _set(self, slot: int, lane: int, span: Span | None) -> None:
@@ -124,7 +125,7 @@ class Spans:
             return
         self.binding[slot] = span.binding
         self.valid_from[slot], self.valid_to[slot] = span.valid_from, span.valid_to
-        self.last_seen[slot] = span.last_seen
+        self.last_seen[slot], self.parent[slot] = span.last_seen, span.parent
         self.flags[slot] = (
             PROVISIONAL * (lane == Lane.PROVISIONAL) | STANDING * span.standing | DROPPED * span.dropped
         )

@@ -11,6 +11,7 @@ from lineage_mesh.model.facts import (
     ExpectedRegions,
     GlobalTable,
     Home,
+    Name,
     Same,
     Statement,
     decode,
@@ -19,7 +20,7 @@ from lineage_mesh.model.facts import (
 from lineage_mesh.model.identity import Evidence, Identity, Link, Standing, periods
 from lineage_mesh.model.names import place_of
 from lineage_mesh.model.times import FOREVER
-from lineage_mesh.store.fold.assets import WRITTEN, Assets
+from lineage_mesh.store.fold.assets import SEEN, WRITTEN, Assets
 from lineage_mesh.store.fold.symlinks import Symlinks
 from lineage_mesh.store.sqlite import insert_rows
 
@@ -110,6 +111,28 @@ class Stitching:
             pending.clear()
         return changed
 
+    def unmatched_names(self) -> list[Name]:
+        """What catalogs now list under `same` or as a primary, and no event has named. Thread-safe."""
+        listed: list[Name] = []
+        for versions in self.entries.copy().values():
+            match versions[-1].statement:
+                case Same(names):
+                    listed += names
+                case GlobalTable(_, Name() as primary, _):
+                    listed.append(primary)
+
+        found = (
+            (name, self._assets.find(name.region, *self._assets.rules.asset(name)[:2])) for name in listed
+        )
+        return sorted({name for name, asset in found if asset is None or not self._is_attested(asset)})
+
+    def _is_attested(self, name: int) -> bool:
+        """Whether an event has named it, or has named what its namespace or a symlink ties it to."""
+        ties = (link for link in self.identity.links(name, None) if link.evidence != Evidence.CATALOG)
+        return any(
+            self._assets.flags[each] & SEEN for each in (name, *(end for link in ties for end in link[:2]))
+        )
+
     def _apply(self, key: EntryKey) -> None:
         versions = [(entry.time, entry.statement) for entry in self.entries[key]]
         spans: list[tuple[int, int, Statement]] = list(periods(versions))
@@ -158,9 +181,10 @@ class Stitching:
         keys = {name: self._assets.key(name) for name in names}
         regions = {keys[name][0] for name in homes or names if homes or self._assets.flags[name] & WRITTEN}
 
-        def rank(name: int) -> tuple[bool, bool, bool, tuple[str, str, str]]:
+        def rank(name: int) -> tuple[bool, bool, bool, bool, tuple[str, str, str]]:
             region, namespace, _ = keys[name]
             job_local = "#" in namespace
-            return job_local, region not in regions, place_of(namespace).holds_paths, keys[name]
+            unseen = not self._is_attested(name)
+            return job_local, region not in regions, unseen, place_of(namespace).holds_paths, keys[name]
 
         return min(names, key=rank)

@@ -8,6 +8,7 @@ import msgspec
 from lineage_mesh.model import facts
 from lineage_mesh.model.errors import InvalidInputError
 from lineage_mesh.model.facts import Assertion, AssetDescription, Field, Name, Symlink
+from lineage_mesh.model.names import last_segment, place_of
 from regional_node.collectors.collected import Packed, checked_name, pack
 from regional_node.collectors.openlineage import spec
 from regional_node.collectors.openlineage.spec import FacetReader
@@ -44,7 +45,14 @@ def describe(name: Name, facets: FacetReader, job: str, default_tags: facts.Tags
     columns = (
         tuple(_flatten(schema.fields or [], "")) if schema and (schema.fields or schema.deleted) else None
     )
-    symlinks = _symlinks(facets, job)
+    sent, symlinks = name, _symlinks(facets, job)
+    aliases = tuple(link.name for link in symlinks or ())
+    if symlinks:
+        tables = (link.name for link in symlinks if not link.is_location)
+        name = _located(name, next(tables, None))
+        symlinks = tuple(
+            Symlink(_located(link.name, sent), True) if link.is_location else link for link in symlinks
+        )
     dbt = (facets.get("dbt_model", spec.DbtModel) or spec.DbtModel()).config or {}
     stated = (facets.get("datasetType", spec.DatasetType) or spec.DatasetType()).dataset_type
     kind = _KINDS.get(str(stated or dbt.get("materialized")).lower())
@@ -54,7 +62,13 @@ def describe(name: Name, facets: FacetReader, job: str, default_tags: facts.Tags
         default_tags if labels is None else labels,
     )  # fmt: skip
     phantom = dbt.get("materialized") == "test" and not dbt.get("store_failures")
-    return Described(pack(description), name, tuple(link.name for link in symlinks or ()), phantom)
+    return Described(pack(description), name, (sent, *aliases), phantom)
+
+
+def _located(path: Name, table: Name | None) -> Name:
+    if table is None or not place_of(path.namespace).holds_paths or place_of(table.namespace).holds_paths:
+        return path
+    return msgspec.structs.replace(path, table=last_segment(table.name))
 
 
 def documentation(facets: FacetReader) -> str | None:

@@ -9,6 +9,7 @@ import msgspec
 
 from lineage_mesh.model.errors import InvalidInputError
 from lineage_mesh.model.facts import Name, Observation, Role, Source, State, Use, digest
+from lineage_mesh.model.names import last_segment
 from lineage_mesh.model.times import parse_time, to_micros
 from lineage_mesh.store.journal import Entry
 from regional_node.collectors.collected import (
@@ -87,6 +88,8 @@ class _Reading:
                 raise InvalidInputError(reason, field="job")
             self._add_dataset_event(event.dataset)
             return Observation(*head, State.DECLARED, uses=tuple(self._uses), explicit=True)
+        if event.dataset is not None:
+            self.remarks.append(Remark("dataset", "is not read in an event that has a job"))
         state = self._state()
         parent = self._run_facets.get("parent", spec.Parent) or self._run_facets.get("parentRun", spec.Parent)
         self._job = job = self._describe_job(event.job, parent.job if parent else None)
@@ -182,7 +185,11 @@ class _Reading:
 
     def _describe(self, dataset: spec.Dataset, field: str, role: Role) -> tuple[Described, FacetReader]:
         # Producers put facets under any of the three keys.
-        every = {**(dataset.facets or {}), **(dataset.input_facets or {}), **(dataset.output_facets or {})}
+        every = {
+            **dict(dataset.facets or ()),
+            **dict(dataset.input_facets or ()),
+            **dict(dataset.output_facets or ()),
+        }
         facets = FacetReader(every, f"{field}.facets", self.remarks)
         job = self._job.name.name if self._job else ""
         tags = self._job.output_tags if self._job and role == Role.WRITE else None
@@ -234,7 +241,7 @@ class _Reading:
             self.contents += [derived.derivation, *derived.cited]
             self._uses += [Use(cited.id, Role.CITED) for cited in derived.cited]
         if role != Role.READ and "lifecycleStateChange" in facets.raw:
-            use = self._with_lifecycle(use, facets)
+            use = self._with_lifecycle(use, described.name, facets)
         if not _MEASURING_FACETS.isdisjoint(facets.raw):
             use = msgspec.structs.replace(
                 use,
@@ -244,7 +251,7 @@ class _Reading:
             )
         self._uses.append(use)
 
-    def _with_lifecycle(self, use: Use, facets: FacetReader) -> Use:
+    def _with_lifecycle(self, use: Use, name: Name, facets: FacetReader) -> Use:
         facet = facets.get("lifecycleStateChange", spec.Lifecycle)
         if facet is None or facet.deleted:
             return use
@@ -258,12 +265,12 @@ class _Reading:
             if old is None:
                 raise InvalidInputError("is required for a rename", field=f"{field}.previousIdentifier")
             job = self._job.name.name if self._job else ""
-            previous = bare_description(
-                dataset_name(old.namespace, old.name, job, f"{field}.previousIdentifier")
-            )
+            before = dataset_name(old.namespace, old.name, job, f"{field}.previousIdentifier")
         except InvalidInputError as error:
             facets.ignore(error)
             return use
+        table = last_segment(before.name).rpartition("=")[2] if name.table else ""
+        previous = bare_description(msgspec.structs.replace(before, table=table))
         self.contents.append(previous)
         return msgspec.structs.replace(use, lifecycle=change, previous=previous.id)
 

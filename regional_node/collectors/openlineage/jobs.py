@@ -16,6 +16,7 @@ DESCRIBING_RUN_FACETS = ("processing_engine", "tags")
 _QUERY_ID = re.compile(
     r"\d{8}_\d{6}_\d{5}_\w{5}|(\w+_\d{14}_)?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I
 )
+_DBT_BUILD = re.compile(r"\.build\.(run|snapshot)$|\.build(?=\.test$)")
 
 
 class Job(NamedTuple):
@@ -56,4 +57,6 @@ def _stable_name(name: str, kind: spec.JobType, node: spec.DbtNode | None, shape
         # In dbt's default mode, all tests of a model come as one job that has the model's id.
         tests_of_model = (kind.job_type or "").upper() == "TEST" and not node.unique_id.startswith("test.")
         return f"{node.unique_id}.tests" if tests_of_model else node.unique_id
+    if (kind.integration or "").upper() == "DBT" and _DBT_BUILD.search(name):
+        return _DBT_BUILD.sub("", name)
     return f"query.{shape}" if shape and _QUERY_ID.fullmatch(name) else ""

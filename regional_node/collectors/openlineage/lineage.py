@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from lineage_mesh.model.edges import DIRECT, INDIRECT
 from lineage_mesh.model.errors import InvalidInputError
-from lineage_mesh.model.facts import Name, Transform
+from lineage_mesh.model.facts import ALL_COLUMNS, Name, Transform
 from lineage_mesh.model.names import column_key, place_of
 from regional_node.collectors.collected import (
     DerivationBuilder,
@@ -113,7 +113,7 @@ class Deriver:
 
     def from_column_lineage(self, facet: spec.ColumnLineage, field: str) -> Derived | None:
         self._add_column_lineage(facet, field)
-        return self._finish(exclusive=False) if self._steps else None
+        return self._finish(exclusive=False) if self._steps or facet.deleted else None
 
     def from_entries(
         self, entries: Sequence[spec.LineageEntry], field: str, fallback: spec.ColumnLineage | None
@@ -134,8 +134,10 @@ class Deriver:
         self._add_fields(facet.fields or {}, f"{field}.fields")
         self._add_inputs(facet.dataset or (), None, None, f"{field}.dataset")
 
-    def _add_fields(self, fields: dict[str, spec.ColumnInputs], field: str) -> None:
+    def _add_fields(self, fields: dict[str, spec.ColumnInputs | None], field: str) -> None:
         for column, given in fields.items():
+            if given is None:
+                continue
             inputs = given.input_fields or given.inputs
             try:
                 self._columns.add(checked_text(column, field))
@@ -156,7 +158,11 @@ class Deriver:
             except InvalidInputError as error:
                 self._ignore(error)
                 continue
-            if source is not None:
+            if source is not None and source[1] == "*":
+                self._steps[source[0], None, None].add(
+                    _Step(DIRECT, ALL_COLUMNS * (target == "*"), False, "")
+                )
+            elif source is not None:
                 steps = self._parse(given.transformations or _legacy(column))
                 self._steps[(*source, target if source[1] else None)].update(steps)
 
@@ -204,9 +210,10 @@ class Deriver:
         if stated := explained | builder.sourceless:
             covered = {column_key(name).partition(".")[0] for name in stated}
             schema = {name for name in self._output.columns() if "." not in name}
-            builder.uncovered = {
-                name for name in schema | self._columns if column_key(name) not in covered
-            } - stated
+            builder.uncovered = (
+                {name for name in schema | self._columns if column_key(name) not in covered} - stated - {"*"}
+            )
+            builder.schema_unknown = not schema and not exclusive
         return Derived(builder.build(exclusive=exclusive), self._scope.cited(builder.sources))
 
     def _combine(self, steps: frozenset[_Step], influence: bool) -> list[Transform]:

@@ -8,7 +8,8 @@ from msgspec import Raw, Struct, field
 from lineage_mesh.model.errors import InvalidInputError
 from regional_node.collectors.collected import Remark, parse
 
-Facets: TypeAlias = dict[str, Raw] | None
+# Some JSON writers make an empty map an empty list.
+Facets: TypeAlias = dict[str, Raw] | tuple[()] | None
 
 
 class Spec(Struct, rename="camel", gc=False):
@@ -131,7 +132,7 @@ class ColumnInputs(Spec):
 
 
 class ColumnLineage(Facet):
-    fields: dict[str, ColumnInputs] | None = None
+    fields: dict[str, ColumnInputs | None] | None = None
     dataset: list[Input] | None = None
 
 
@@ -140,7 +141,7 @@ class LineageEntry(Facet):
     name: str | None = None
     type: str | None = None
     inputs: list[Input] | None = None
-    fields: dict[str, ColumnInputs] | None = None
+    fields: dict[str, ColumnInputs | None] | None = None
 
 
 class JobLineage(Facet):
@@ -238,7 +239,7 @@ class FacetReader:
     """A facet that cannot be read is left out with a remark: refusing the event would lose more."""
 
     def __init__(self, facets: Facets, field: str, remarks: list[Remark]) -> None:
-        self.raw = facets or {}
+        self.raw: dict[str, Raw] = facets or {}
         self.field = field
         self.remarks = remarks
 

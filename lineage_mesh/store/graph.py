@@ -21,6 +21,8 @@ from lineage_mesh.store.waiters import Waiters
 _BATCH_FACTS = 1024
 _BATCH_BYTES = 4 << 20
 _RETRY_SECONDS = 2.0
+# A batch costs less for each fact than a trickle does, so the fold rests unless someone is waiting.
+_REST_SECONDS = 0.05
 _STORE_PATIENCE_SECONDS = 2.0
 
 log = structlog.get_logger()
@@ -43,6 +45,7 @@ class LiveGraph:
         self._rules = rules
         self.failure: str | None = None  # why the fold is not advancing
         self._wake = threading.Event()
+        self._awaited = threading.Event()
         self._stopping = threading.Event()
         self._waiters = Waiters()
         self._thread = threading.Thread(target=self._run, name="fold", daemon=True)
@@ -77,12 +80,14 @@ class LiveGraph:
 
     def reached(self, position: int) -> Future[None]:
         """Done once the journal is folded up to `position`. The caller may cancel it."""
+        self._awaited.set()
         future = self._waiters.add(position)
         self._waiters.release(self.fold.position)
         return future
 
     def shown(self, position: int) -> Future[None]:
         """Like `reached`, but also waits for the store, unless that is failing."""
+        self._awaited.set()
         cursor = self.store.cursor
         return self.reached(position) if cursor is None else cursor.reached(position)
 
@@ -106,7 +111,8 @@ class LiveGraph:
 
     def catch_up(self, stopped: Callable[[], bool] = lambda: False) -> None:
         """Folds all that the journal holds. For the fold's thread, or instead of it."""
-        while not stopped() and self.fold.position < self.journal.position:
+        wanted = self.journal.position
+        while not stopped() and self.fold.position < wanted:
             batch = self.journal.read_after(self.fold.position, _BATCH_FACTS, _BATCH_BYTES)
             self._apply_or_isolate(batch)
             self._waiters.release(self.fold.position)
@@ -143,6 +149,8 @@ class LiveGraph:
 
     def _run(self) -> None:
         while self._wake.wait() and not self._stopping.is_set():
+            self._awaited.wait(_REST_SECONDS)
+            self._awaited.clear()
             self._wake.clear()
             try:
                 if self.failure:

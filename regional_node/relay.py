@@ -13,7 +13,7 @@ from lineage_mesh.v1.delta_pb2 import RepairRequest
 from lineage_mesh.wire.deltas import encode_delta, encode_heartbeat
 
 # Waiting a moment makes fewer, better compressed deltas.
-_LINGER_SECONDS = 0.02
+_LINGER_SECONDS = 0.05
 _RETRY_SECONDS = 0.25
 _ENVELOPE_BYTES = 4096
 

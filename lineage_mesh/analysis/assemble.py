@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from lineage_mesh.analysis.repeats import distinct_edges, merge_asset_nodes
+from lineage_mesh.analysis.repeats import Used, distinct_edges, merge_asset_nodes
 from lineage_mesh.analysis.trail import Reach
 from lineage_mesh.analysis.view import View
 from lineage_mesh.model.answers import Gap
@@ -28,8 +28,13 @@ def pick(values: Sequence[T], indices: Ints) -> list[T]:
 
 def assemble(view: View, reach: Reach) -> Subgraph:
     reach = merge_asset_nodes(reach)
-    edges = distinct_edges(view, reach.edges)
-    graph = Subgraph(edge_source=edges.source, edge_target=edges.target, edge_possible=edges.possible)
+    labels, label_numbers = renumber(reach.edges.label, len(view.fold.labels.all))
+    makers, maker_numbers = renumber(
+        reach.edges.maker, len(view.in_force) + len(view.snapshot.globals.tables)
+    )
+    edges = reach.edges._replace(label=label_numbers, maker=maker_numbers)
+    edges = distinct_edges(view, edges, Used(labels, makers))
+    graph = Subgraph(**{f"edge_{name}": values for name, values in edges._asdict().items()})
     assets, graph.node_asset = renumber(asset_of(reach.vertex), len(view.snapshot.shown_as))
     graph.node_depth = reach.depth
     graph.node_possible = ((column_of(reach.vertex) == UNKNOWN_COLUMNS) & (reach.depth > 0)).view(np.int8)
@@ -37,8 +42,8 @@ def assemble(view: View, reach: Reach) -> Subgraph:
     _add_assets(view, graph, assets)
     _add_columns(view, graph, assets, reach.vertex)
     view.check_cancelled()
-    _add_labels(view, graph, edges.label)
-    _add_makers(view, graph, edges.maker)
+    _add_labels(view, graph, labels)
+    _add_makers(view, graph, makers)
     _add_places(view, graph)
     return graph
 
@@ -138,8 +143,7 @@ def _respell(view: View, assets: Ints, vertices: Ints, columns: Ints) -> None:
     columns[found] = spellings.take(places[found])
 
 
-def _add_labels(view: View, graph: Subgraph, edge_labels: Ints) -> None:
-    used, graph.edge_label = renumber(edge_labels, len(view.fold.labels.all))
+def _add_labels(view: View, graph: Subgraph, used: Ints) -> None:
     labels = pick(view.fold.labels.all, used)
     graph.label_kind = [label.kind for label in labels]
     graph.label_subtypes = [SUBTYPE_SEPARATOR.join(label.subtypes) for label in labels]
@@ -147,10 +151,9 @@ def _add_labels(view: View, graph: Subgraph, edge_labels: Ints) -> None:
     graph.label_expression = [label.expression for label in labels]
 
 
-def _add_makers(view: View, graph: Subgraph, edge_makers: Ints) -> None:
+def _add_makers(view: View, graph: Subgraph, makers: Ints) -> None:
     fold, snapshot, spans = view.fold, view.snapshot, view.fold.spans
     count = len(view.in_force)
-    makers, graph.edge_maker = renumber(edge_makers, count + len(snapshot.globals.tables))
     bindings, tables = makers[makers < count], makers[makers >= count] - count
     slots, writers = snapshot.slot.take(bindings), fold.bindings.writer.values.take(bindings)
 

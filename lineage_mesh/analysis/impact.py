@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lineage_mesh.analysis.assemble import assemble, report_conflicts
+from lineage_mesh.analysis.assemble import assemble, pick, report_conflicts
 from lineage_mesh.analysis.lookup import Start, current_columns
 from lineage_mesh.analysis.trail import Edges, Reach
 from lineage_mesh.analysis.view import View
 from lineage_mesh.analysis.walk import Walk, is_column
 from lineage_mesh.model.answers import Gap, ImpactCounts, Node
-from lineage_mesh.model.arrays import NO_INTS, Ints
+from lineage_mesh.model.arrays import NO_INTS, Ints, occurring
 from lineage_mesh.model.edges import UNKNOWN_COLUMNS, asset_of, column_of, vertex
 from lineage_mesh.model.requests import Direction, Level
 
@@ -70,8 +70,10 @@ def _count(view: View, start: Start, depth: int | None) -> Affected:
     depths[reached[::-1]] = reach.depth[::-1]
     assets = np.flatnonzero(depths)
     assets = assets.take(depths.take(assets).argsort(kind="stable"))
-    certain = np.zeros(len(depths), bool)
-    certain[reached[column_of(reach.vertex) != UNKNOWN_COLUMNS]] = True
+    unknown = column_of(reach.vertex) == UNKNOWN_COLUMNS
+    certain = np.full(len(depths), not unknown.any())
+    if unknown.any():
+        certain[reached[~unknown]] = True
     possible = ~certain.take(assets)
     if start.level == Level.TABLE:
         reach = _from_all_columns(view, asset_of(start.vertices), depth)
@@ -98,6 +100,8 @@ def _from_all_columns(view: View, assets: Ints, depth: int | None) -> Reach:
 def _count_jobs(view: View, bindings: Ints) -> int:
     """A job that several sources report is several writers."""
     writers = view.fold.writers
-    used = np.unique(view.fold.bindings.writer.values.take(bindings))
-    names = map(writers.name.__getitem__, used.tolist())
-    return len({job for job in zip(writers.place.values.take(used).tolist(), names, strict=True) if job[1]})
+    used = occurring(view.fold.bindings.writer.values.take(bindings), len(writers.name))
+    places, sources = writers.place.values.take(used), writers.source.values.take(used)
+    if (sources == sources[:1]).all():
+        return len(used) - pick(writers.name, used).count("")
+    return len({job for job in zip(places.tolist(), pick(writers.name, used), strict=True) if job[1]})

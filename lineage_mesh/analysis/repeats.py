@@ -1,12 +1,21 @@
 """Removes what an answer would otherwise show twice."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from lineage_mesh.analysis.trail import Edges, Reach
 from lineage_mesh.analysis.view import View
-from lineage_mesh.model.arrays import Flags, Ints, first_of_each, renumber
+from lineage_mesh.model.arrays import Flags, Ints, first_of_each
 from lineage_mesh.model.edges import ASSET, UNKNOWN_COLUMNS, Shape, column_of
 from lineage_mesh.store.fold.spans import PROVISIONAL
+
+
+class Used(NamedTuple):
+    """The ids that an answer's own numbers for labels and makers stand for."""
+
+    labels: Ints
+    makers: Ints
 
 
 def merge_asset_nodes(reach: Reach) -> Reach:
@@ -29,56 +38,46 @@ def merge_asset_nodes(reach: Reach) -> Reach:
     return Reach(reach.vertex[keep], reach.depth[keep], edges)
 
 
-def distinct_edges(view: View, edges: Edges) -> Edges:
+def distinct_edges(view: View, edges: Edges, used: Used) -> Edges:
     """One edge for each job between two nodes; for column edges, one for each way the job makes it.
 
     Repeats come from a job's several statements, an unfinished run, aliases, and the fields of a struct.
     """
     fold = view.fold
-    count = len(view.in_force)
-    makers, numbers = renumber(edges.maker, count + len(view.snapshot.globals.tables))
-    bindings = makers[makers < count]
-    writers = np.concatenate([fold.bindings.writer.values.take(bindings), -1 - makers[len(bindings) :]])
-    shared = np.zeros(len(makers), bool)
-    shared[: len(bindings)] = _share_a_timeline(view, bindings)
-    nested = bool(fold.columns.relatives)
-    if not shared.any() and not view.snapshot.has_aliases and not nested:
-        return edges
-    spelled_out = fold.labels.shape.values <= Shape.INFLUENCE
-    suspects = np.flatnonzero(shared.take(numbers) | ~spelled_out.take(edges.label))
-    if nested:
-        suspects = np.union1d(suspects, _alike(edges))
+    bindings = used.makers[used.makers < len(view.in_force)]
+    writers = np.concatenate([fold.bindings.writer.values.take(bindings), -1 - used.makers[len(bindings) :]])
+    shared = np.zeros(len(used.makers), bool)
+    outputs = view.snapshot.shown_as.take(fold.bindings.output.values.take(bindings))
+    shared[: len(bindings)] = _repeated(_pairs(outputs, writers[: len(bindings)]))
+    spelled_out = fold.labels.shape.values.take(used.labels) <= Shape.INFLUENCE
+    doubted = np.zeros(len(edges.source), bool)
+    if shared.any():
+        doubted |= shared.take(edges.maker)
+    if view.snapshot.has_aliases and not spelled_out.all():
+        doubted |= ~spelled_out.take(edges.label)
+    if view.met_structs:
+        doubted |= _repeated(_pairs(edges.source, edges.target))
+    suspects = np.flatnonzero(doubted)
     if len(suspects) < 2:
         return edges
-    some, numbers = edges.take(suspects), numbers.take(suspects)
-    way = np.where(spelled_out.take(some.label), some.label, -1)
-    labels, label_numbers = renumber(some.label, len(spelled_out))
-    label_ranks = _ranks([fold.labels.all[label][1:] for label in labels.tolist()])
-    maker_ranks = np.zeros(len(makers), np.int32)
-    maker_ranks[shared] = _ranks([_preference(view, binding) for binding in makers[shared].tolist()])
+    some = edges.take(suspects)
+    way = np.where(spelled_out.take(some.label), some.label.astype(np.int32) + 1, 0)
+    label_ranks = _ranks([fold.labels.all[label][1:] for label in used.labels.tolist()])
+    maker_ranks = np.zeros(len(shared), np.int32)
+    maker_ranks[shared] = _ranks([_preference(view, binding) for binding in used.makers[shared].tolist()])
+    indirect = fold.labels.indirect.values.take(used.labels)
     best = first_of_each(
-        [
-            some.source.astype(np.int64) << 32 | some.target,
-            writers.take(numbers).astype(np.int64) << 32 | way + 1,
-        ],
-        [fold.labels.indirect.values.take(some.label), maker_ranks.take(numbers), label_ranks[label_numbers]],
+        [_pairs(some.source, some.target), _pairs(writers.take(some.maker), way)],
+        [indirect.take(some.label), maker_ranks.take(some.maker), label_ranks.take(some.label)],
     )
     if len(best) == len(suspects):
         return edges
-    keep = np.ones(len(edges.source), bool)
-    keep[suspects] = False
-    keep[suspects.take(best)] = True
-    return edges.take(keep)
+    doubted[suspects.take(best)] = False
+    return edges.take(~doubted)
 
 
-def _alike(edges: Edges) -> Ints:
-    """The edges whose two ends another edge has too."""
-    return np.flatnonzero(_repeated(edges.source.astype(np.int64) << 32 | edges.target))
-
-
-def _share_a_timeline(view: View, bindings: Ints) -> Flags:
-    outputs = view.snapshot.shown_as.take(view.fold.bindings.output.values.take(bindings))
-    return _repeated(outputs.astype(np.int64) << 32 | view.fold.bindings.writer.values.take(bindings))
+def _pairs(high: Ints, low: Ints) -> Ints:
+    return high.astype(np.int64) << 32 | low
 
 
 def _repeated(keys: Ints) -> Flags:
@@ -91,13 +90,8 @@ def _preference(view: View, binding: int) -> tuple[object, ...]:
     """Finished before unfinished, then the latest. Ids play no part: they depend on the order of arrival."""
     spans, slot = view.fold.spans, view.snapshot.slot.item(binding)
     times = (-spans.last_seen[slot], spans.valid_from[slot], -spans.valid_to[slot])
-    return (
-        spans.flags[slot] & PROVISIONAL,
-        *times,
-        spans.last_run[slot],
-        spans.first_run[slot],
-        spans.flags[slot],
-    )
+    runs = (spans.last_run[slot], spans.first_run[slot])
+    return spans.flags[slot] & PROVISIONAL, *times, *runs, spans.flags[slot]
 
 
 def _ranks(keys: list[tuple[object, ...]]) -> Ints:

@@ -52,6 +52,7 @@ class View:
         self.filter = edge_filter
         self.now = now if self.snapshot.at == LATEST else min(now, self.snapshot.at)
         self.gaps: list[Gap] = []
+        self.met_structs = False  # so that one edge may have been followed twice
         self._cancelled = cancelled
         self._reader = reading.store.reader()
         self.vertices = self._reader.vertices
@@ -73,21 +74,25 @@ class View:
         if not len(vertices):
             return NO_HOPS
         handles = self.vertices.handles(vertices) if handles is None else handles
+        hops = self._reader.step(handles, direction, self.in_force)
         if not self.snapshot.has_aliases:
-            return self._reader.step(handles, direction, self.in_force)
+            return hops
         names, owners = self.snapshot.other_names(asset_of(vertices))
         if len(names):
             others = self.vertices.handles(vertex(names, column_of(vertices.take(owners))))
-            owners = np.concatenate([np.arange(len(handles), dtype=np.int32), owners])
-            hops = self._reader.step(np.concatenate([handles, others]), direction, self.in_force)
-            hops = hops._replace(owner=owners.take(hops.owner))
-        else:
-            hops = self._reader.step(handles, direction, self.in_force)
-        far = self.vertices.vertices(hops.neighbour)
+            more = self._reader.step(others, direction, self.in_force)
+            hops = merge_hops([hops, more._replace(owner=owners.take(more.owner))])
+        # Downstream the binding tells which far ends can be aliases, and that table is far smaller.
+        doubted: Ints | slice = slice(None)
+        if direction == Direction.DOWNSTREAM:
+            doubted = self.snapshot.writes_to_alias.take(hops.binding).nonzero()[0]
+        neighbours = hops.neighbour[doubted]
+        far = self.vertices.vertices(neighbours)
         assets = asset_of(far)
         shown = self.snapshot.shown_as.take(assets)
-        if len(moved := np.flatnonzero(shown != assets)):
-            hops.neighbour[moved] = self.vertices.handles(vertex(shown[moved], column_of(far[moved])))
+        if len(moved := (shown != assets).nonzero()[0]):
+            neighbours[moved] = self.vertices.handles(vertex(shown[moved], column_of(far[moved])))
+            hops.neighbour[doubted] = neighbours
         return hops
 
     def replication(self, vertices: Ints, direction: Direction) -> Hops:
@@ -110,10 +115,14 @@ class View:
         if not len(hops.label):
             return hops
         labels = self.fold.labels
-        keep = wanted.take(labels.shape.values.take(hops.label))
+        shape, indirect = labels.shape.values, labels.indirect.values
+        by_label = len(shape) < len(hops.label)  # whichever is less work
+        if not by_label:
+            shape, indirect = shape.take(hops.label), indirect.take(hops.label)
+        keep = wanted.take(shape)
         if self.filter.exclude_indirect:
-            keep &= ~labels.indirect.values.take(hops.label)
-        return hops.where(keep)
+            keep &= ~indirect[: len(keep)]
+        return hops.where(keep.take(hops.label) if by_label else keep)
 
     def columns_ever(self, assets: Ints) -> Ints:
         """Vertices of the columns that the store knows, with edges in force or not."""

@@ -12,7 +12,7 @@ import numpy as np
 from lineage_mesh.analysis.trail import Reach, Trail
 from lineage_mesh.analysis.view import COLUMN_SHAPES, NO_HOPS, TABLE_SHAPES, View, merge_hops, shapes
 from lineage_mesh.model.answers import Gap
-from lineage_mesh.model.arrays import Flags, Ints, concatenate, distinct, join, renumber
+from lineage_mesh.model.arrays import Flags, Ints, concatenate, distinct, join, occurring
 from lineage_mesh.model.edges import ASSET, FIRST_COLUMN, UNKNOWN_COLUMNS, Shape, asset_of, column_of, vertex
 from lineage_mesh.model.requests import Direction, Level
 from lineage_mesh.store.fold.bindings import SCHEMA_UNKNOWN
@@ -33,18 +33,18 @@ Found = Iterator[tuple[Hops, bool]]
 
 
 def _from(nodes: Ints, hops: Hops) -> Hops:
+    if not len(hops.owner):
+        return hops
     return hops._replace(owner=nodes.take(hops.owner))
 
 
-def _spread_over(table_hops: Hops, asset_numbers: Ints, owners: Ints) -> Hops:
-    """Gives each owner the table hops of its asset."""
+def _spread_over(table_hops: Hops, vertices: Ints, owners: Ints) -> Hops:
+    """Gives each vertex the table hops that its asset owns."""
     if not len(table_hops.owner) or not len(owners):
         return NO_HOPS
-    affected = np.zeros(max(asset_numbers.max(), table_hops.owner.max()) + 1, bool)
-    affected[table_hops.owner] = True
-    chosen = affected.take(asset_numbers)
+    chosen = np.isin(asset_of(vertices), table_hops.owner)
     order = table_hops.owner.argsort()
-    rows, places = join(table_hops.owner.take(order), asset_numbers[chosen])
+    rows, places = join(table_hops.owner.take(order), asset_of(vertices[chosen]))
     rows = order.take(rows)
     return Hops(owners[chosen].take(places), *(part.take(rows) for part in table_hops[1:]))
 
@@ -117,14 +117,14 @@ class Walk:
     def _downstream(self, vertices: Ints, handles: Ints, nodes: Ints) -> Found:
         view = self._view
         # At an asset's own vertex this finds its table edges, which the shapes below leave out.
-        hops = _from(nodes, self._column_hops(vertices, handles))
+        hops = self._column_hops(vertices, handles)
         mapped = view.shaped(hops, COLUMN_SHAPES)
-        yield mapped, False
+        yield _from(nodes, mapped), False
         if mapped is not hops:
-            yield self._give_up(view.shaped(hops, _NAMESAKE)), True
-        assets, asset_numbers, table_hops = self._table_hops(vertices)
-        yield self._fall_back(self._shaped(assets, table_hops, _UNMAPPED), asset_numbers, nodes), True
-        yield self._namesakes(table_hops, asset_numbers, vertices, nodes), True
+            yield self._give_up(_from(nodes, view.shaped(hops, _NAMESAKE))), True
+        table_hops = self._table_hops(vertices)
+        yield self._fall_back(self._shaped(table_hops, _UNMAPPED), vertices, nodes), True
+        yield self._namesakes(table_hops, vertices, nodes), True
 
     def _column_hops(self, vertices: Ints, handles: Ints) -> Hops:
         """A struct shares the edges of the fields within it, and a field those of its struct."""
@@ -133,7 +133,7 @@ class Walk:
         if not relatives:
             return hops
         columns = column_of(vertices)
-        used = renumber(columns, len(view.fold.columns.names))[0].tolist()
+        used = occurring(columns, len(view.fold.columns.names)).tolist()
         pairs = [
             (column, relative) for column in used if column in relatives for relative in relatives[column]
         ]
@@ -142,18 +142,17 @@ class Walk:
         nested, related = np.array(pairs, np.int32).T
         rows, owners = join(nested, columns)
         more = view.hops(vertex(asset_of(vertices.take(owners)), related.take(rows)), self._direction)
+        view.met_structs |= bool(len(more.owner))
         return merge_hops([hops, _from(owners, more)])
 
-    def _namesakes(self, table_hops: Hops, asset_numbers: Ints, vertices: Ints, nodes: Ints) -> Hops:
+    def _namesakes(self, table_hops: Hops, vertices: Ints, nodes: Ints) -> Hops:
         """An output that came without a schema may still have a column of this name, of unstated origin."""
         view = self._view
         doubtful = view.fold.bindings.traits.values.take(table_hops.binding) & SCHEMA_UNKNOWN > 0
         if not doubtful.any():
             return NO_HOPS
         indices = np.flatnonzero(is_column(vertices))
-        hops = _spread_over(
-            view.shaped(table_hops.where(doubtful), _COVERED), asset_numbers[indices], indices
-        )
+        hops = _spread_over(view.shaped(table_hops.where(doubtful), _COVERED), vertices[indices], indices)
         twins = view.vertices.vertices(hops.neighbour) + column_of(vertices.take(hops.owner))
         unexplained = np.zeros(len(twins), bool)
         unexplained[view.shaped(view.hops(twins, Direction.DOWNSTREAM), COLUMN_SHAPES).owner] = True
@@ -165,39 +164,38 @@ class Walk:
         view = self._view
         hops = self._column_hops(vertices, handles)
         yield _from(nodes, view.shaped(hops, _COLUMN)), False
-        assets, asset_numbers, table_hops = self._table_hops(vertices)
-        yield self._influences(assets, view.shaped(table_hops, _INFLUENCE)), False
-        yield self._fall_back(self._shaped(assets, table_hops, _BLIND), asset_numbers, nodes), True
+        table_hops = self._table_hops(vertices)
+        yield self._influences(view.shaped(table_hops, _INFLUENCE)), False
+        yield self._fall_back(self._shaped(table_hops, _BLIND), vertices, nodes), True
         unexplained = np.ones(len(vertices), bool)
         unexplained[hops.owner] = False
         if unexplained.any():
-            partial = self._shaped(assets, table_hops, _MAPPED_IN_PART)
-            yield self._fall_back(partial, asset_numbers[unexplained], nodes[unexplained]), True
+            partial = self._shaped(table_hops, _MAPPED_IN_PART)
+            yield self._fall_back(partial, vertices[unexplained], nodes[unexplained]), True
 
-    def _table_hops(self, vertices: Ints) -> tuple[Ints, Ints, Hops]:
-        """The frontier's assets, each vertex's index among them, and the hops at them."""
-        assets, numbers = renumber(asset_of(vertices), len(self._influenced))
-        return assets, numbers, self._view.hops(vertex(assets, ASSET), self._direction)
+    def _table_hops(self, vertices: Ints) -> Hops:
+        """The hops at the frontier's assets, with those as their owners."""
+        assets = occurring(asset_of(vertices), len(self._influenced))
+        return _from(assets, self._view.hops(vertex(assets, ASSET), self._direction))
 
-    def _influences(self, assets: Ints, hops: Hops) -> Hops:
+    def _influences(self, hops: Hops) -> Hops:
         """Influences end at the asset, which joins the layer of its columns."""
-        hops = hops.where(~self._influenced.take(assets.take(hops.owner)))
+        hops = hops.where(~self._influenced.take(hops.owner))
         if not len(hops.owner):
             return hops
-        owners = assets.take(hops.owner)
-        self._influenced[owners] = True
-        handles = self._view.vertices.handles(vertex(owners, ASSET))
+        self._influenced[hops.owner] = True
+        handles = self._view.vertices.handles(vertex(hops.owner, ASSET))
         self._trail.visit(handles, self._depth)
         return hops._replace(owner=self._trail.numbers(handles))
 
-    def _shaped(self, assets: Ints, table_hops: Hops, wanted: Flags) -> Hops:
+    def _shaped(self, table_hops: Hops, wanted: Flags) -> Hops:
         """Table hops that give real cause for doubt."""
         view, fold = self._view, self._view.fold
         hops = view.shaped(table_hops, wanted)
         if not len(hops.owner):
             return hops
         # An incremental job lists its output among its inputs; its column lineage is whole without it.
-        loops = asset_of(view.vertices.vertices(hops.neighbour)) == assets.take(hops.owner)
+        loops = asset_of(view.vertices.vertices(hops.neighbour)) == hops.owner
         hops = hops.where(~loops | (fold.labels.shape.values.take(hops.label) == Shape.BLIND))
         # A run that has only started says less than its job's last finished one.
         if (unfinished := self._unfinished(hops)).any():
@@ -214,8 +212,8 @@ class Walk:
         writers = self._view.fold.bindings.writer.values.take(hops.binding)
         return zip(hops.owner.tolist(), hops.neighbour.tolist(), writers.tolist(), strict=True)
 
-    def _fall_back(self, table_hops: Hops, asset_numbers: Ints, nodes: Ints) -> Hops:
-        return self._give_up(_spread_over(table_hops, asset_numbers, nodes))
+    def _fall_back(self, table_hops: Hops, vertices: Ints, nodes: Ints) -> Hops:
+        return self._give_up(_spread_over(table_hops, vertices, nodes))
 
     def _give_up(self, hops: Hops) -> Hops:
         if not len(hops.owner):

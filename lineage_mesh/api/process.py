@@ -1,6 +1,7 @@
 """Running a server as a process: logs, signals, and tasks that must not die unnoticed."""
 
 import asyncio
+import gc
 import logging
 import signal
 import sys
@@ -10,10 +11,8 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 import structlog
 import uvloop
 
+from lineage_mesh.api.runtime import return_free_memory, tune_runtime
 from lineage_mesh.bus.tasks import cancel_all
-
-# How long a busy thread may keep the GIL from the event loop. Python's 5 ms would show in every answer.
-_SWITCH_SECONDS = 0.0005
 
 log = structlog.get_logger()
 
@@ -43,10 +42,11 @@ def configure_logging(level: str = "info") -> None:
 def serve_until_signal(server: AbstractAsyncContextManager[object], log_level: str = "info") -> None:
     """Stops cleanly on SIGTERM or SIGINT, even while the server is still starting."""
     configure_logging(log_level)
-    sys.setswitchinterval(_SWITCH_SECONDS)
+    tune_runtime()
 
     async def serve() -> None:
-        async with server:
+        async with server, in_background(return_free_memory):
+            gc.freeze()  # what start-up has loaded stays, so no collection need look at it
             await asyncio.Event().wait()
 
     async def main() -> None:

@@ -14,10 +14,9 @@ NO_INTS: Ints = np.empty(0, np.int32)
 def ranges(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
     """Every index in the given ranges, and for each the number of its range."""
     counts = stops - starts
-    owners = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
-    shifts = (stops - np.cumsum(counts, dtype=np.int32)).astype(np.int32)
-    indices = shifts.take(owners)
-    indices += np.arange(len(owners), dtype=np.int32)
+    owners = np.arange(len(counts), dtype=np.int32).repeat(counts)
+    indices = (stops - counts.cumsum()).repeat(counts)
+    indices += np.arange(len(owners))
     return indices, owners
 
 
@@ -43,14 +42,25 @@ def distinct(values: Ints) -> Ints:
     return ordered[keep]
 
 
-def renumber(values: Ints, limit: int) -> tuple[Ints, Ints]:
-    """The distinct values, all in range(limit), and each value's index among them."""
+def occurring(values: Ints, limit: int) -> Ints:
+    """The sorted distinct values, all of which are in range(limit)."""
     if len(values) * 16 < limit:
-        used = distinct(values)
-        return used, used.searchsorted(values).astype(np.int32)
+        return distinct(values)
     present = np.zeros(limit, bool)
-    present[values] = True
-    return np.flatnonzero(present), (np.cumsum(present, dtype=np.int32) - 1).take(values)
+    present[values.astype(np.intp, copy=False)] = True
+    return present.nonzero()[0]
+
+
+def renumber(values: Ints, limit: int) -> tuple[Ints, Ints]:
+    """The distinct values, and each value's index among them in the smallest signed type that fits."""
+    values = values.astype(np.intp, copy=False)
+    used = occurring(values, limit)
+    kind = np.min_scalar_type(-len(used) - 1)
+    if len(values) * 16 < limit:
+        return used, used.searchsorted(values).astype(kind)
+    numbers = np.empty(limit, kind)
+    numbers[used] = np.arange(len(used))
+    return used, numbers.take(values)
 
 
 def first_of_each(keys: list[Ints], preferences: list[Ints]) -> Ints:
@@ -86,7 +96,8 @@ class Growing:
         return self._buffer[:size]
 
     def append(self, value: int) -> None:
-        self._reserve(self._size + 1)
+        if self._size == len(self._buffer):
+            self._reserve(self._size + 1)
         self._buffer[self._size] = value
         self._size += 1
 

@@ -42,7 +42,7 @@ def vertex(assets: Ints, columns: Ints | int) -> Ints:
 
 
 def asset_of(vertices: Ints) -> Ints:
-    return (vertices >> 32).astype(np.int32)
+    return vertices >> 32
 
 
 def column_of(vertices: Ints) -> Ints:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lineage_mesh.model.arrays import NO_INTS, Flags, Growing, Ints, concatenate, ranges
+from lineage_mesh.model.arrays import NO_INTS, Flags, Growing, Ints, concatenate, join, ranges
 from lineage_mesh.model.requests import Direction
 from lineage_mesh.store.fold.fold import Fold
 from lineage_mesh.store.protocol import GraphReader, Hops
@@ -15,6 +15,9 @@ from lineage_mesh.store.vertices import VertexTable
 # Up to this many edges are indexed anew on the spot; bigger merges run beside the fold.
 _QUICK_MERGE = 32_768
 _SIZE_RATIO = 8
+_COUNTED_AT_ONCE = 1 << 20
+# An edge is one row, so following it costs one cache miss. Rows are in order of binding.
+_SOURCE, _TARGET, _LABEL, _BINDING = range(4)
 
 
 class _Index:
@@ -28,22 +31,32 @@ class _Index:
         packed.sort()
         self._edges = packed.astype(np.int32)
         packed >>= 32
+        highest = packed.item(-1)
         self._ends: Ints | None = None
         self._offsets = NO_INTS
-        if len(ends) * _SIZE_RATIO < packed[-1]:
+        if len(ends) * _SIZE_RATIO < highest:
             self._ends = packed.astype(np.int32)
         else:
-            self._offsets = np.zeros(packed[-1] + 2, np.int32)
-            np.cumsum(np.bincount(packed), out=self._offsets[1:])
+            self._offsets = np.zeros(highest + 2, np.int32)
+            for start in range(0, len(packed), _COUNTED_AT_ONCE):
+                part = packed[start : start + _COUNTED_AT_ONCE]
+                self._offsets[part[0] + 1 : part[-1] + 2] += np.bincount(part - part[0]).astype(np.int32)
+            self._offsets.cumsum(out=self._offsets)
 
     def find(self, frontier: Ints) -> tuple[Ints, Ints]:
         """Edge numbers, and the index in the frontier that each belongs to."""
-        starts: Ints
         if self._ends is None:
-            starts, stops = (self._offsets.take(at, mode="clip") for at in (frontier, frontier + 1))
+            at = frontier.astype(np.intp)
+            places, owners = ranges(
+                self._offsets.take(at, mode="clip"), self._offsets[1:].take(at, mode="clip")
+            )
+        elif len(frontier) > len(self._ends) and (frontier[1:] > frontier[:-1]).all():
+            # Searching for the few in the many is quicker.
+            at = frontier.searchsorted(self._ends)
+            places = (frontier.take(at, mode="clip") == self._ends).nonzero()[0]
+            owners = at.take(places).astype(np.int32)
         else:
-            starts, stops = self._ends.searchsorted(frontier), self._ends.searchsorted(frontier, "right")
-        places, owners = ranges(starts, stops)
+            places, owners = join(self._ends, frontier)
         return self._edges.take(places), owners
 
 
@@ -53,19 +66,13 @@ class _Stretch(NamedTuple):
     indexes: dict[Direction, _Index]
 
 
-class _Edges(NamedTuple):
-    source: Ints
-    target: Ints
-    label: Ints
-    binding: Ints  # ascending
-
-    def indexed(self, start: int, stop: int) -> _Stretch:
-        ends = {Direction.DOWNSTREAM: self.source, Direction.UPSTREAM: self.target}
-        return _Stretch(start, stop, {way: _Index(end[start:stop], start) for way, end in ends.items()})
+def _index(edges: Ints, start: int, stop: int) -> _Stretch:
+    ends = {Direction.DOWNSTREAM: _SOURCE, Direction.UPSTREAM: _TARGET}
+    return _Stretch(start, stop, {way: _Index(edges[start:stop, end], start) for way, end in ends.items()})
 
 
 class _Reader:
-    def __init__(self, vertices: VertexTable, edges: _Edges, stretches: list[_Stretch]) -> None:
+    def __init__(self, vertices: VertexTable, edges: Ints, stretches: list[_Stretch]) -> None:
         self.vertices = vertices
         self._edges = edges
         self._stretches = stretches
@@ -73,16 +80,17 @@ class _Reader:
     def step(self, frontier: Ints, direction: Direction, in_force: Flags) -> Hops:
         found = [stretch.indexes[direction].find(frontier) for stretch in self._stretches]
         found = [pair for pair in found if len(pair[0])]
-        edges, owners = (concatenate([pair[part] for pair in found]) for part in (0, 1))
-        bindings = self._edges.binding.take(edges)
-        if len(edges):
-            keep = in_force.take(bindings, mode="clip") if len(in_force) else np.zeros(len(edges), bool)
-            if self._edges.binding[-1] >= len(in_force):
-                keep &= bindings < len(in_force)
-            if not keep.all():
-                edges, owners, bindings = edges[keep], owners[keep], bindings[keep]
-        far = self._edges.target if direction == Direction.DOWNSTREAM else self._edges.source
-        return Hops(owners, far.take(edges), self._edges.label.take(edges), bindings)
+        if not found or not len(in_force):
+            return Hops(NO_INTS, NO_INTS, NO_INTS, NO_INTS)
+        numbers, owners = (concatenate([pair[part] for pair in found]) for part in (0, 1))
+        rows = self._edges.take(numbers, axis=0)
+        keep = in_force.take(rows[:, _BINDING], mode="clip")
+        if self._edges[-1, _BINDING] >= len(in_force):
+            keep &= rows[:, _BINDING] < len(in_force)
+        if not keep.all():
+            rows, owners = rows.compress(keep, axis=0), owners.compress(keep)
+        far = _TARGET if direction == Direction.DOWNSTREAM else _SOURCE
+        return Hops(owners, rows[:, far], rows[:, _LABEL], rows[:, _BINDING])
 
     def columns(self, assets: Ints) -> Ints:
         return self.vertices.columns(assets)
@@ -96,34 +104,32 @@ class EmbeddedStore:
 
     def __init__(self) -> None:
         self._vertices = VertexTable()
-        self._arrays = [Growing(np.int32) for _ in _Edges._fields]
+        self._edges = Growing(np.int32)
         self._bindings = 0
         self._lock = threading.Lock()
-        self._published = (VertexTable(), _Edges(NO_INTS, NO_INTS, NO_INTS, NO_INTS))
+        self._published = (VertexTable(), NO_INTS)
         self._stretches: list[_Stretch] = []
         self._merger = ThreadPoolExecutor(1, "index")
         self._merge: Future[None] | None = None
         self._merging_to = 0
 
     def follow(self, fold: Fold) -> None:
-        start = len(self._arrays[0])
+        start = len(self._edges) // 4
         for batch in fold.bindings.edges_from(self._bindings):
             handles = self._vertices.handles(np.concatenate([batch.source, batch.target]))
-            columns = (*np.split(handles, 2), batch.label, batch.binding)
-            for array, values in zip(self._arrays, columns, strict=True):
-                array.extend(values)
+            self._edges.extend(np.stack([*np.split(handles, 2), batch.label, batch.binding], axis=1).ravel())
             self._bindings = batch.next_binding
-        stop = len(self._arrays[0])
+        stop = len(self._edges) // 4
         if stop == start:
             return
-        edges = _Edges(*(array.values for array in self._arrays))
+        edges = self._edges.values.reshape(-1, 4)
         for stretch in reversed(self._stretches):
             if stop - stretch.start > _QUICK_MERGE or stretch.start < self._merging_to:
                 break
             if stretch.stop - stretch.start > _SIZE_RATIO * (stop - start):
                 break
             start = stretch.start
-        stretch = edges.indexed(start, stop)
+        stretch = _index(edges, start, stop)
         with self._lock:
             self._published = (self._vertices.fork(), edges)
             self._install(stretch)
@@ -141,10 +147,10 @@ class EmbeddedStore:
         kept = [old for old in self._stretches if old.stop <= new.start or old.start >= new.stop]
         self._stretches = sorted([*kept, new], key=lambda stretch: stretch.start)
 
-    def _start_merge(self, edges: _Edges) -> None:
+    def _start_merge(self, edges: Ints) -> None:
         if self._merge is not None and not self._merge.done():
             return
-        stop = len(edges.source)
+        stop = len(edges)
         outgrown = [
             stretch.start
             for stretch in self._stretches[:-1]
@@ -154,7 +160,7 @@ class EmbeddedStore:
             self._merging_to = stop
             self._merge = self._merger.submit(self._merge_stretches, edges, outgrown[0], stop)
 
-    def _merge_stretches(self, edges: _Edges, start: int, stop: int) -> None:
-        merged = edges.indexed(start, stop)
+    def _merge_stretches(self, edges: Ints, start: int, stop: int) -> None:
+        merged = _index(edges, start, stop)
         with self._lock:
             self._install(merged)

@@ -9,7 +9,7 @@ from lineage_mesh.store.fold.assets import Assets
 from lineage_mesh.store.fold.dictionaries import ColumnNames
 
 C = TypeVar("C", bound=Content)
-_CACHED = 50_000
+_CACHED = 30_000
 _CACHED_DERIVATIONS = 512
 
 

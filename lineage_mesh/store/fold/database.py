@@ -87,6 +87,6 @@ def open_database(path: Path, recipe: str) -> sqlite3.Connection:
 
 
 def _connect(path: Path) -> sqlite3.Connection:
-    connection = connect(path, cache_mib=64)
+    connection = connect(path, cache_mib=32)
     connection.execute("PRAGMA wal_autocheckpoint = 16384")
     return connection

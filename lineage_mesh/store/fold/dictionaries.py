@@ -98,8 +98,8 @@ class Labels:
     def intern(self, label: Label) -> int:
         number = self._ids.get(label)
         if number is None:
-            self.shape.append(label.shape)
             self.indirect.append(label.kind == "indirect")
+            self.shape.append(label.shape)
             self.all.append(label)
             number = self._ids[label] = len(self.all) - 1
         return number

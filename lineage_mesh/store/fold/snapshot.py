@@ -56,7 +56,19 @@ class Snapshot:
 
     @cached_property
     def has_aliases(self) -> bool:
-        return bool((self.next_name != np.arange(len(self.next_name), dtype=np.int32)).any())
+        return bool(self._aliased.any())
+
+    @cached_property
+    def _aliased(self) -> Flags:
+        aliased: Flags = self.next_name != np.arange(len(self.next_name), dtype=np.int32)
+        return aliased
+
+    @cached_property
+    def writes_to_alias(self) -> Flags:
+        """By binding: whether its output is shown under another name."""
+        outputs = self.fold.bindings.output.values[: len(self.slot)]
+        moved: Flags = self.shown_as.take(outputs) != outputs
+        return moved
 
     @cached_property
     def global_table(self) -> Ints:
@@ -80,9 +92,10 @@ class Snapshot:
     def other_names(self, assets: Ints) -> tuple[Ints, Ints]:
         """The further names of assets, and for each the index of its asset."""
         names, owners = [], []
-        owner: Ints = np.arange(len(assets), dtype=np.int32)
+        owner: Ints = self._aliased.take(assets).nonzero()[0].astype(np.int32)
+        assets = assets.take(owner)
         name = self.next_name.take(assets)
-        while len(more := np.flatnonzero(name != assets)):
+        while len(more := (name != assets).nonzero()[0]):
             name, owner, assets = name.take(more), owner.take(more), assets.take(more)
             names.append(name)
             owners.append(owner)

@@ -77,7 +77,8 @@ def distinct_edges(view: View, edges: Edges, used: Used) -> Edges:
 
 
 def _pairs(high: Ints, low: Ints) -> Ints:
-    return high.astype(np.int64) << 32 | low
+    pairs: Ints = high.astype(np.int64) << 32 | low
+    return pairs
 
 
 def _repeated(keys: Ints) -> Flags:

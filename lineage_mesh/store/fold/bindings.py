@@ -11,7 +11,7 @@ import numpy as np
 
 from lineage_mesh.model.arrays import Growing, Ints
 from lineage_mesh.model.edges import ASSET, DIRECT, INDIRECT, Label, Shape, vertex
-from lineage_mesh.model.facts import ALL_COLUMNS, Derivation, Transform, digest, encode, short_hash
+from lineage_mesh.model.facts import ALL_COLUMNS, WHOLE, Derivation, Transform, digest, encode, short_hash
 from lineage_mesh.store.fold.assets import Assets
 from lineage_mesh.store.fold.contents import Contents
 from lineage_mesh.store.fold.dictionaries import ColumnNames, Labels, Writers
@@ -142,33 +142,41 @@ class _EdgeSet:
         return sorted(self._stated)
 
     def add(self, derivation: Derivation, sources: list[int | None]) -> None:
-        keys, intern = self._columns.keys, self._columns.intern
-        columns = [*(keys[intern(name)] for name in derivation.columns), ASSET]  # index WHOLE is the last
-        for source in sources:
-            if source is not None:
-                self._stated.setdefault(source, None)
-        labels: dict[tuple[int, bool], int] = {}
-        numbers = iter(derivation.edges)
-        for index, source_column, target_column, how in zip(numbers, numbers, numbers, numbers, strict=True):
-            source, transform = sources[index], derivation.transforms[how]
-            if source is None:
-                continue
-            if source_column < 0:
-                if ALL_COLUMNS in transform.subtypes:
-                    self._starred.add(source)
-                self._stated[source] = min(self._stated[source] or transform, transform)
-                continue
-            whole = target_column < 0
-            if (how, whole) not in labels:
-                labels[how, whole] = self._label(Shape.INFLUENCE if whole else Shape.COLUMN, transform)
-            self._rows[source, columns[source_column], columns[target_column], labels[how, whole]] = None
-            self._kinds.add((source, transform.kind))
-            self._covered.add(columns[target_column])
+        spellings = self._columns.intern_all(derivation.columns)
+        columns = [*map(self._columns.keys.__getitem__, spellings), ASSET]  # index WHOLE is the last
+        self._stated.update({source: self._stated.get(source) for source in sources if source is not None})
+        edges, transforms = derivation.edges, derivation.transforms
+        rows = list(zip(edges[0::4], edges[1::4], edges[2::4], edges[3::4], strict=True))
+        if None in sources or WHOLE in edges:
+            rows = [row for row in rows if not self._add_unusual(sources[row[0]], row, columns, transforms)]
+        used = {(index, how) for index, _, _, how in rows}
+        labels = {how: self._label(Shape.COLUMN, transforms[how]) for _, how in used}
+        known = [-1 if source is None else source for source in sources]
+        self._kinds.update((known[index], transforms[how].kind) for index, how in used)
+        self._covered.update([columns[row[2]] for row in rows])
+        self._rows.update({(known[s], columns[a], columns[b], labels[how]): None for s, a, b, how in rows})
         self._sourceless.update(columns[index] for index in derivation.sourceless)
         self._uncovered.update(columns[index] for index in derivation.uncovered)
 
+    def _add_unusual(
+        self, source: int | None, row: tuple[int, ...], columns: list[int], transforms: tuple[Transform, ...]
+    ) -> bool:
+        """Deals with an edge that is not from a column to a column, and tells whether it was one such."""
+        _, source_column, target_column, how = row
+        transform = transforms[how]
+        if source is None:
+            return True
+        if source_column == WHOLE:
+            if ALL_COLUMNS in transform.subtypes:
+                self._starred.add(source)
+            self._stated[source] = min(self._stated[source] or transform, transform)
+        elif target_column == WHOLE:
+            self._rows[source, columns[source_column], ASSET, self._label(Shape.INFLUENCE, transform)] = None
+            self._kinds.add((source, transform.kind))
+        return WHOLE in (source_column, target_column)
+
     def pack(self) -> bytes:
-        covered = (self._covered | self._sourceless) - {ASSET}
+        covered = self._covered | self._sourceless
         spelled_out = {source for source, _ in self._kinds} - self._starred
         for source, stated in self._stated.items():
             shape = Shape.BLIND if not covered else Shape.COVERED if source in spelled_out else Shape.OPAQUE

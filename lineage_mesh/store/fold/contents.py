@@ -4,13 +4,14 @@ import sqlite3
 from typing import NamedTuple, TypeVar
 
 from lineage_mesh.model.facts import AssetDescription, Content, Derivation, JobDescription, Name, decode
-from lineage_mesh.model.names import ASSET_KINDS
+from lineage_mesh.model.names import ASSET_KINDS, place_of
 from lineage_mesh.store.fold.assets import Assets
 from lineage_mesh.store.fold.dictionaries import ColumnNames
 
 C = TypeVar("C", bound=Content)
 _CACHED = 30_000
 _CACHED_DERIVATIONS = 512
+_CACHED_NAMES = 4096
 
 
 class UnfoldableError(Exception):
@@ -49,6 +50,7 @@ class Contents:
         self._assets = assets
         self._columns = columns
         self._resolved: dict[tuple[bytes, str], Resolved] = {}
+        self._ids: dict[tuple[str, Name], int | None] = {}
         self._derivations: dict[tuple[bytes, str], Derivation] = {}
 
     def add(self, region: str, content: AssetDescription | JobDescription | Derivation, body: bytes) -> None:
@@ -68,8 +70,8 @@ class Contents:
             self._derivations[content.id, region] = content
         elif isinstance(content, AssetDescription) and content.columns:
             assert isinstance(resolved, DescribedAsset)
-            spellings = [self._columns.intern(field.path) for field in content.columns]
-            if resolved.asset is not None:
+            spellings = self._columns.intern_all([field.path for field in content.columns])
+            if resolved.asset is not None and not self._columns.are_keys(spellings):
                 self._assets.spell_columns(resolved.asset, spellings)
 
     def get(self, region: str, content_id: bytes, kind: type[R]) -> R:
@@ -92,7 +94,14 @@ class Contents:
         return content
 
     def asset_id(self, region: str, name: Name) -> int | None:
-        return None if self._assets.rules.excludes_asset(name) else self._assets.intern(region, name)
+        """None if it is excluded."""
+        key = (region, name)
+        if key not in self._ids:
+            if len(self._ids) >= _CACHED_NAMES:
+                self._ids.clear()
+            excluded = self._assets.rules.excludes_asset(name)
+            self._ids[key] = None if excluded else self._assets.intern(region, name)
+        return self._ids[key]
 
     def _load(self, region: str, content_id: bytes) -> tuple[int, Content]:
         query = "SELECT id, body FROM contents WHERE hash = ? AND region = ?"
@@ -109,7 +118,7 @@ class Contents:
         if isinstance(content, AssetDescription):
             asset = self.asset_id(region, content.name)
             kind = content.kind if content.kind in ASSET_KINDS else None
-            templated = rules.asset(content.name).templated
+            templated = place_of(content.name.namespace).holds_paths and rules.asset(content.name).templated
             resolved = DescribedAsset(row, asset, kind, templated, self._symlinks(region, asset, content))
         elif isinstance(content, JobDescription):
             names = (content.name.namespace, rules.job(content.name.name), content.stable_name)
@@ -137,10 +146,9 @@ class Contents:
         return None if content.symlinks and not pairs else pairs
 
     def _register(self, region: str, derivation: Derivation) -> None:
-        spellings = [self._columns.intern(column) for column in derivation.columns]
+        spellings = self._columns.intern_all(derivation.columns)
         assets = [self.asset_id(region, name) for name in (*derivation.sources, derivation.output)]
-        keys = self._columns.keys
-        if all(keys[spelling] == spelling for spelling in spellings):
+        if self._columns.are_keys(spellings):
             return
         edges = derivation.edges
         used: list[set[int]] = [set() for _ in derivation.sources]

@@ -1,6 +1,7 @@
 """Integer ids for places, column names, edge labels and writers. Queries may read while the fold adds."""
 
 import sqlite3
+from collections.abc import Sequence
 from itertools import islice
 
 import msgspec
@@ -60,6 +61,15 @@ class ColumnNames:
 
     def find_key(self, name: str) -> int | None:
         return self._ids.get(column_key(name))
+
+    def intern_all(self, names: Sequence[str]) -> list[int]:
+        try:
+            return list(map(self._ids.__getitem__, names))
+        except KeyError:
+            return [self.intern(name) for name in names]
+
+    def are_keys(self, spellings: list[int]) -> bool:
+        return list(map(self.keys.__getitem__, spellings)) == spellings
 
     def intern(self, name: str) -> int:
         spelling = self._ids.get(name)

@@ -71,6 +71,11 @@ class Scope:
         return tuple(bare_description(name) for name in sorted(sources) if name not in self._names)
 
     @cached_property
+    def listed(self) -> dict[tuple[str | None, str | None], Name]:
+        """The inputs by the names that need no interpreting, as nearly all are."""
+        return {(name.namespace, name.name): name for name in self._names}
+
+    @cached_property
     def _names(self) -> set[Name]:
         return {each.name for each in self.inputs}
 
@@ -152,7 +157,13 @@ class Deriver:
     def _add_inputs(
         self, inputs: Iterable[spec.Input], target: str | None, column: spec.ColumnInputs | None, field: str
     ) -> None:
+        listed, steps_by_edge = self._scope.listed, self._steps
         for given in inputs:
+            name = listed.get((given.namespace, given.name))
+            if name is not None and given.type is None and given.field and given.field != "*":
+                steps = self._parse(given.transformations or _legacy(column))
+                steps_by_edge[name, given.field, target].update(steps)
+                continue
             try:
                 source = self._scope.source(given, field)
             except InvalidInputError as error:
@@ -204,15 +215,15 @@ class Deriver:
             if key not in transforms:
                 transforms[key] = self._combine(*key)
             for transform in transforms[key]:
-                builder.add(source, column, target, transform)
+                builder.edges.add((source, column, target, transform))
+        builder.sources.update(edge[0] for edge in builder.edges)
         # A column such as count(*) is left with only the influences on the whole table.
         builder.sourceless |= explained - {edge[2] for edge in builder.edges}
         if stated := explained | builder.sourceless:
-            covered = {column_key(name).partition(".")[0] for name in stated}
             schema = {name for name in self._output.columns() if "." not in name}
-            builder.uncovered = (
-                {name for name in schema | self._columns if column_key(name) not in covered} - stated - {"*"}
-            )
+            left_out = (schema | self._columns) - stated - {"*"}
+            covered = {column_key(name).partition(".")[0] for name in stated} if left_out else set()
+            builder.uncovered = {name for name in left_out if column_key(name) not in covered}
             builder.schema_unknown = not schema and not exclusive
         return Derived(builder.build(exclusive=exclusive), self._scope.cited(builder.sources))
 

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test lint generate lock clean
+.PHONY: install demo test test-nebula record-nebula bench lint generate lock clean
 
 install: $(INSTALLED)
 
@@ -21,6 +21,20 @@ demo: install
 test: install
 	@scripts/ensure-nats
 	$(BIN)/pytest $(ARGS)
+
+# Both need NEBULA=nebula://USER:PASSWORD@HOST:PORT, where they create and drop spaces named lineage_test_*.
+test-nebula record-nebula: export LINEAGE_MESH_TEST_NEBULA = $(or $(NEBULA),$(error pass NEBULA=nebula://USER:PASSWORD@HOST:PORT))
+
+test-nebula: install
+	@scripts/ensure-nats
+	$(BIN)/pytest tests/nebula tests/graph tests/mesh $(ARGS)
+
+record-nebula: install
+	$(BIN)/python -m tests.nebula.recording
+
+bench: install
+	@scripts/ensure-nats
+	$(BIN)/python -m benchmarks $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

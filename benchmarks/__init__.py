@@ -1,0 +1,1 @@
+"""Benchmarks on real processes. docs/performance.md has the figures."""

@@ -1,0 +1,66 @@
+"""Three nodes, NATS and an aggregator, loaded with the warehouse through the public API."""
+
+import asyncio
+import time
+from collections.abc import Iterator
+from itertools import count, cycle, islice
+
+import uvloop
+
+from benchmarks.report import memory, row, timed
+from benchmarks.traffic import BATCH, batches, post_all
+from benchmarks.warehouse import REGIONS, Warehouse
+from tests.support.processes import Mesh, Server
+
+
+class LoadedMesh:
+    def __init__(self, processes: Mesh, warehouse: Warehouse) -> None:
+        self.warehouse = warehouse
+        self.bus = processes.nats()
+        self.nodes = {region: processes.node(region, self.bus, wait=False) for region in REGIONS}
+        self.hub = processes.aggregator(self.bus, wait=False)
+        for server in (*self.nodes.values(), self.hub):
+            server.wait_until_ready()
+        self.node = self.nodes[REGIONS[0]]
+        # Run numbers go on from where an earlier use of the folder left off.
+        self._runs = count(1 + self.node.positions()[REGIONS[0]])
+
+    def load(self) -> None:
+        if any(self.hub.positions().values()):
+            self.settle()
+            return
+        edges = 0
+
+        def events(region: str) -> Iterator[bytes]:
+            nonlocal edges
+            for job in self.warehouse.jobs(region):
+                edges += len(job.edges)
+                yield self.warehouse.event(job)
+
+        async def send() -> None:
+            posts = (post_all(node.url, BATCH, batches(events(r), 150), 1) for r, node in self.nodes.items())
+            await asyncio.gather(*posts)
+
+        seconds, _ = timed(lambda: (uvloop.run(send()), self.settle()))
+        row(
+            "New lineage, until the aggregator shows it",
+            f"{edges / seconds:,.0f} edges/s ({edges:,} in {seconds:.0f} s)",
+        )
+        row("Aggregator memory after loading", memory(self.hub.process.pid))
+
+    def settle(self, *servers: Server) -> None:
+        """Waits until the servers, by default all, show what the nodes have acknowledged."""
+        for node in self.nodes.values():
+            [region] = node.client.status().regions
+            wanted = sum(log.head for log in region.logs)
+            for server in servers or (node, self.hub):
+                while (server is node or server is self.hub) and server.positions().get(
+                    region.region, 0
+                ) < wanted:
+                    time.sleep(0.05)
+
+    def reruns(self, total: int, jobs: int, skip: int = 0) -> list[bytes]:
+        """Unchanged runs of some of the first region's jobs, in turn."""
+        tables = range(self.warehouse.per_layer, self.warehouse.tables, 3)
+        chosen = [self.warehouse.job(table) for table in islice(cycle(tables), skip, skip + jobs)]
+        return [self.warehouse.event(job, next(self._runs)) for job in islice(cycle(chosen), total)]

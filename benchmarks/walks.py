@@ -1,0 +1,118 @@
+"""How fast the aggregator answers, measured at the Python client. Large answers are checked too."""
+
+import random
+import time
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from multiprocessing import get_context
+
+import uvloop
+
+from benchmarks.ingest import STEADY_RATE, WORKING_SET
+from benchmarks.mesh import LoadedMesh
+from benchmarks.report import median_and_worst, memory, milliseconds, percentiles, row, timed
+from benchmarks.traffic import BATCH, SINGLE, batches, post_all
+from benchmarks.warehouse import BEFORE_REWIRING, COLUMNS, LAYERS, count_downstream
+from lineage_mesh.client import LineageClient
+
+_PAUSE_SECONDS = 0.01
+
+
+def _send_steadily(url: str, events: list[bytes]) -> None:
+    uvloop.run(post_all(url, SINGLE, events, 32, STEADY_RATE))
+
+
+def typical_times(mesh: LoadedMesh) -> Iterator[float]:
+    """Walks of 100 to 1,000 nodes, both ways, from random columns."""
+    warehouse, client, chance = mesh.warehouse, mesh.hub.client, random.Random(1)
+    while True:
+        walk, layer = chance.choice([(client.upstream, chance.choice([6, 7, 8])), (client.downstream, 5)])
+        table = layer * warehouse.per_layer + chance.randrange(warehouse.per_layer)
+        seconds, answer = timed(
+            partial(walk, warehouse.selector(table, chance.randrange(COLUMNS)), depth=LAYERS)
+        )
+        if 100 <= len(answer.nodes) <= 1000:
+            yield seconds
+        time.sleep(_PAUSE_SECONDS)
+
+
+@contextmanager
+def _steady_ingest(mesh: LoadedMesh, scale: float) -> Iterator[Iterator[None]]:
+    jobs = int(WORKING_SET * scale)
+    uvloop.run(post_all(mesh.node.url, BATCH, batches(mesh.reruns(jobs, jobs), 150), 1))
+    events = mesh.reruns(int(30 * STEADY_RATE * scale), jobs)
+    mesh.settle()
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        before = mesh.node.positions()
+        sending = pool.submit(_send_steadily, mesh.node.url, events)
+        while mesh.node.positions() == before and not sending.done():
+            time.sleep(0.05)
+        yield (None for _ in iter(sending.done, True))
+        sending.result()
+
+
+def typical(mesh: LoadedMesh, scale: float) -> None:
+    times = typical_times(mesh)
+    row(
+        "Typical walk (100 to 1,000 nodes), idle", percentiles([next(times) for _ in range(int(300 * scale))])
+    )
+    with _steady_ingest(mesh, scale) as running:
+        busy = [next(times), *(next(times) for _ in running)]
+    row(f"The same, while {STEADY_RATE} events/s arrive", percentiles(busy))
+
+
+def largest(mesh: LoadedMesh, scale: float) -> None:
+    warehouse, client = mesh.warehouse, mesh.hub.client
+    for label, as_of in (("", None), (", with as_of", BEFORE_REWIRING)):
+        edges = warehouse.edges(first_version=True) if as_of else warehouse.current_edges
+        chains, impacts, repeats, sizes = [], [], [], []
+        for hub in warehouse.hubs:
+            start, expected = warehouse.selector(0, hub), count_downstream(edges, warehouse.vertex(0, hub))
+            seconds, answer = timed(partial(client.downstream, start, as_of=as_of))
+            chains.append(seconds)
+            sizes.append((len(answer.nodes), len(answer.edges), answer.nodes[-1].depth))
+            for times in (impacts, repeats):
+                seconds, impact = timed(partial(client.impact, start, as_of=as_of))
+                times.append(seconds)
+                if (impact.counts.columns + 1, len(answer.edges)) != expected or sizes[-1][:2] != expected:
+                    raise RuntimeError(f"{start} gave {sizes[-1]} and {impact.counts}, not {expected}")
+        row(
+            f"Largest chains{label}: nodes, edges, hops", "; ".join(f"{n:,}, {e:,}, {d}" for n, e, d in sizes)
+        )
+        row(f"Largest chain received{label}", median_and_worst(chains))
+        row(
+            f"Its impact summary{label}",
+            f"{median_and_worst(impacts)}; repeated {milliseconds(max(repeats))}",
+        )
+    seconds, answer = timed(partial(client.downstream, warehouse.selector(0, warehouse.fan_out), depth=1))
+    row(f"One hop with a fan-out of {len(answer.edges):,}", milliseconds(seconds))
+    row("Aggregator memory after these", memory(mesh.hub.process.pid))
+
+
+def beside_a_huge_walk(mesh: LoadedMesh, scale: float) -> None:
+    """Small queries and health checks while the largest chain is asked for again and again."""
+
+    def huge() -> None:
+        with LineageClient(mesh.hub.grpc) as client:
+            for _ in range(8):
+                client.downstream(mesh.warehouse.selector(0, 0))
+
+    times, small, health = typical_times(mesh), [], []
+    with ThreadPoolExecutor(1) as pool:
+        walking = pool.submit(huge)
+        while not small or not walking.done():
+            small.append(next(times))
+            health.append(timed(partial(mesh.hub.http.get, "/healthz"))[0])
+    walking.result()
+    row("Typical walk beside the largest", percentiles(small))
+    row("Health check beside the largest", percentiles(health))
+
+
+def restart(mesh: LoadedMesh, scale: float) -> None:
+    mesh.hub.stop()
+    row("Aggregator restart to ready", f"{timed(mesh.hub.start)[0]:.1f} s")
+    row("Aggregator memory after restart", memory(mesh.hub.process.pid))
+    disk = {path.name: path.stat().st_size for path in mesh.hub.data_dir.glob("*.db")}
+    row("Aggregator disk", ", ".join(f"{name} {size / 1e6:,.0f} MB" for name, size in sorted(disk.items())))

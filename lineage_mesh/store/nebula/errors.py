@@ -36,7 +36,7 @@ _PERMISSION = -1008
 _TOO_BIG = re.compile(r"MemoryExceeded|high watermark|Query is too large", re.IGNORECASE)
 _SCHEMA_LAG = re.compile(
     r"(Space|Edge|Tag|Index|prop|Part \d+|Part|Leader) ?not ?found|No schema found|Unknown column"
-    r"|not found in space|No valid index|no index to use",
+    r"|not found in space|Schema not exist|No valid index|no index to use",
     re.IGNORECASE,
 )
 _PASSING = re.compile(

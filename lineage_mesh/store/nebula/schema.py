@@ -81,5 +81,5 @@ def job_vid(writer: int) -> int:
 
 
 def cursor_vids(partitions: int) -> range:
-    """One in each partition."""
-    return range(-partitions, 0)
+    """One in each partition. Not -1, whose rows survive CLEAR SPACE."""
+    return range(-partitions - 1, -1)

@@ -1,0 +1,128 @@
+"""Real processes, with NebulaGraph or the node going away."""
+
+import contextlib
+import os
+import re
+import shlex
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from lineage_mesh.model.errors import UnavailableError
+from lineage_mesh.model.requests import Dataset, DeclaredEdge
+from tests.nebula.forwarder import Forwarder
+from tests.support.events import DB, copy
+from tests.support.graphs import pairs
+from tests.support.nebula import SERVER, live, ngql, target_of, url_of
+from tests.support.processes import eventually, free_port, run_command, wait_until_caught_up
+
+# Commands that take graphd or storaged as one more argument.
+KILL, START = (shlex.split(os.environ.get(f"NEBULA_{name}", "")) for name in ("KILL", "START"))
+COLUMNS = [f"c{number}" for number in range(40)]
+
+
+def metric(server, name):
+    return float(re.search(rf"^{name} (.+)$", server.http.get("/metrics").text, re.MULTILINE)[1])
+
+
+def tree(first, stop):
+    """Table n is made from table n // 8."""
+    return [copy(f"j{n}", 1, f"t{n // 8}", f"t{n}", *COLUMNS) for n in range(first, stop)]
+
+
+def assert_whole(node, space, tables):
+    eventually(lambda: metric(node, "lineage_store_lag_facts") == 0, 150)
+    expected = sorted(f"t{n // 8}.{c} > t{n}.{c}" for n in range(1, tables) for c in COLUMNS)
+    assert pairs(node.client.downstream("t0", level="column").edges) == expected
+    assert pairs(node.client.edges("column")) == expected  # read upstream
+    assert node.logged("nebula_refilling") == []
+    assert node.stop() == 0
+    assert (
+        run_command("store", "check", "--data-dir", node.data_dir, "--store", url_of(space)).returncode == 0
+    )
+
+
+def test_a_node_starts_ingests_and_relays_without_nebulagraph(mesh):
+    bus, address = mesh.nats(), f"127.0.0.1:{free_port()}"
+    node = mesh.node("eu", bus, "--store", f"nebula://me:hunter2@{address}/eu", wait=False)
+    hub = mesh.aggregator(bus, None, "--store", "embedded")
+    assert node.wait_until_ready().client.ingest([copy("j", 1, "a", "b", "x")]).accepted == 1
+    receipt = node.client.declare("jobs", "k", [DeclaredEdge(Dataset(DB, "b", "x"), Dataset(DB, "c", "x"))])
+    assert (receipt.accepted, "without a check for cycles" in receipt.warnings[0].reason) == (1, True)
+    eventually(lambda: pairs(hub.client.edges()) == ["a > b", "b > c"])
+
+    with pytest.raises(UnavailableError, match=f"cannot reach NebulaGraph at {address}"):
+        node.client.upstream("b")
+    assert node.http.get("/v1/lineage/edges").status_code == 503
+    status = node.client.status()
+    assert [gap.reason for gap in status.gaps] == ["store_behind", "store_unavailable"]
+    assert (status.store, status.regions[0].position) == ("nebula", 0)
+    assert (metric(node, "lineage_store_lag_facts"), metric(node, "lineage_store_up")) == (
+        receipt.position,
+        0,
+    )
+    assert node.stop() == 0
+    assert "hunter2" not in node.log.read_text() + repr(status)
+
+
+@live
+def test_an_aggregator_counts_only_what_its_store_holds(mesh, space):
+    with Forwarder(target_of(space).addresses[0]) as front:
+        bus = mesh.nats()
+        url = f"{SERVER.rpartition('@')[0]}@{front.address}/{space}"
+        node, hub = mesh.node("eu", bus, "--store", "embedded"), mesh.aggregator(bus, None, "--store", url)
+        node.client.ingest(tree(1, 2))
+        wait_until_caught_up(hub, node)
+        before = hub.positions()
+
+        front.cut()
+        node.client.ingest(tree(2, 3))
+        eventually(lambda: metric(hub, "lineage_store_lag_facts") and not metric(hub, "lineage_store_up"))
+        assert hub.positions() == before != node.positions()
+        assert "store_behind" in [gap.reason for gap in hub.client.search("t2").gaps]
+        with pytest.raises(UnavailableError, match="cannot reach NebulaGraph"):
+            hub.client.downstream("t0")
+
+        front.open()
+        wait_until_caught_up(hub, node)
+        assert pairs(hub.client.downstream("t0").edges) == ["t0 > t1", "t0 > t2"]
+
+
+@live
+@pytest.mark.skipif(not (KILL and START), reason="set NEBULA_KILL and NEBULA_START")
+@pytest.mark.parametrize("service", ["graphd", "storaged"])
+def test_killing_a_service_in_mid_load_loses_nothing(mesh, space, service):
+    node = mesh.node("eu", None, "--store", url_of(space))
+    node.client.ingest(tree(1, 600))
+    eventually(lambda: ngql(space, "GO FROM 0 OVER derives BIDIRECT YIELD dst(edge)"))
+    try:
+        subprocess.run([*KILL, service], check=True, timeout=60)
+        assert node.client.ingest(tree(600, 700)).accepted == 100
+        eventually(lambda: metric(node, "lineage_store_up") == 0)
+        assert metric(node, "lineage_store_lag_facts") > 0
+        with pytest.raises(UnavailableError, match="NebulaGraph"):
+            node.client.downstream("t0")
+    finally:
+        subprocess.run([*START, service], check=True, timeout=150)
+    assert_whole(node, space, 700)
+
+
+@live
+def test_killing_the_node_between_a_batch_and_its_cursor_loses_nothing(mesh, space):
+    node = mesh.node("eu", None, "--store", url_of(space))
+    node.client.ingest(tree(1, 20))
+    eventually(lambda: metric(node, "lineage_store_lag_facts") == 0)
+    node.stop()
+
+    arguments = node.arguments
+    node.arguments = [sys.executable, str(Path(__file__).with_name("dying_node.py")), *arguments[1:]]
+    with contextlib.suppress(UnavailableError):  # it may die before it has answered
+        node.start().client.ingest(tree(20, 40))
+    assert node.process.wait(60) == -signal.SIGKILL
+    node.stop()
+
+    node.arguments = arguments
+    assert_whole(node.start(), space, 40)

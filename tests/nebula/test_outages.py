@@ -54,9 +54,9 @@ def test_a_node_starts_ingests_and_relays_without_nebulagraph(mesh):
     assert (receipt.accepted, "without a check for cycles" in receipt.warnings[0].reason) == (1, True)
     eventually(lambda: pairs(hub.client.edges()) == ["a > b", "b > c"])
 
-    with pytest.raises(UnavailableError, match=f"cannot reach NebulaGraph at {address}"):
-        node.client.upstream("b")
-    assert node.http.get("/v1/lineage/edges").status_code == 503
+    for path in ("/v1/lineage/upstream?dataset=b", "/v1/lineage/edges"):
+        refusal = node.http.get(path)
+        assert (refusal.status_code, f"cannot reach NebulaGraph at {address}" in refusal.text) == (503, True)
     status = node.client.status()
     assert [gap.reason for gap in status.gaps] == ["store_behind", "store_unavailable"]
     assert (status.store, status.regions[0].position) == ("nebula", 0)

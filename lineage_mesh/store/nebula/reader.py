@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
 from lineage_mesh.model.arrays import Flags, Ints, distinct, join
-from lineage_mesh.model.edges import ASSET, vertex
+from lineage_mesh.model.edges import ASSET, asset_of, column_of, vertex
 from lineage_mesh.model.errors import UnavailableError
 from lineage_mesh.model.requests import Direction
 from lineage_mesh.store.nebula.errors import NebulaError
@@ -26,6 +27,12 @@ _STEPS = {
 _COLUMNS = f"OVER {HAS_COLUMN.name} YIELD {HAS_COLUMN.name}._dst"
 
 
+class _ReadAhead(NamedTuple):
+    direction: Direction
+    assets: Ints
+    rows: Ints
+
+
 class NebulaReader:
     """Knows only the vertices that its query has met. `vouch` raises if the space cannot be believed."""
 
@@ -33,14 +40,15 @@ class NebulaReader:
         self.vertices = VertexTable()
         self._sessions = sessions
         self._vouch = vouch
+        self._ahead: _ReadAhead | None = None
 
     def step(self, frontier: Ints, direction: Direction, in_force: Flags) -> Hops:
         vids = vid(self.vertices.vertices(frontier))
-        near, far, rank = self._go(vids, _STEPS[direction], 3).T
+        near, far, rank = self._edges_at(vids, direction).T
         binding = (rank >> 32).astype(np.int32)
         kept = np.flatnonzero(binding < len(in_force))
         kept = kept[in_force.take(binding.take(kept))]
-        # A vertex may be in the frontier more than once.
+        # A vertex may be in the frontier more than once, or not at all.
         order = vids.argsort()
         places, rows = join(vids.take(order), near.take(kept))
         kept = kept.take(rows)
@@ -54,6 +62,19 @@ class NebulaReader:
 
     def columns(self, assets: Ints) -> Ints:
         return vertex_of(self._go(vid(vertex(assets, ASSET)), _COLUMNS, 1).ravel())
+
+    def _edges_at(self, vids: Ints, direction: Direction) -> Ints:
+        """Rows of (near, far, rank), for these vertices and perhaps others.
+
+        A column walk asks for a frontier and then for its assets. One request serves both.
+        """
+        ahead = self._ahead
+        if ahead is not None and ahead.direction == direction and np.isin(vids, ahead.assets).all():
+            return ahead.rows
+        assets = vid(vertex(distinct(asset_of(vids)), ASSET))
+        rows = self._go(np.concatenate([vids, assets]), _STEPS[direction], 3)
+        self._ahead = _ReadAhead(direction, assets, rows[column_of(vertex_of(rows[:, 0])) == ASSET])
+        return rows
 
     def _go(self, vids: Ints, clauses: str, width: int) -> Ints:
         try:

@@ -74,14 +74,16 @@ class View:
         if not len(vertices):
             return NO_HOPS
         handles = self.vertices.handles(vertices) if handles is None else handles
-        hops = self._reader.step(handles, direction, self.in_force)
         if not self.snapshot.has_aliases:
-            return hops
+            return self._reader.step(handles, direction, self.in_force)
         names, owners = self.snapshot.other_names(asset_of(vertices))
         if len(names):
             others = self.vertices.handles(vertex(names, column_of(vertices.take(owners))))
-            more = self._reader.step(others, direction, self.in_force)
-            hops = merge_hops([hops, more._replace(owner=owners.take(more.owner))])
+            hops = self._reader.step(np.concatenate([handles, others]), direction, self.in_force)
+            borrowed = (hops.owner >= len(handles)).nonzero()[0]
+            hops.owner[borrowed] = owners.take(hops.owner.take(borrowed) - len(handles))
+        else:
+            hops = self._reader.step(handles, direction, self.in_force)
         # Downstream the binding tells which far ends can be aliases, and that table is far smaller.
         doubted: Ints | slice = slice(None)
         if direction == Direction.DOWNSTREAM:

@@ -15,6 +15,7 @@ from lineage_mesh.model.answers import Gap
 from lineage_mesh.model.arrays import Flags, Ints, concatenate, distinct, join, occurring
 from lineage_mesh.model.edges import ASSET, FIRST_COLUMN, UNKNOWN_COLUMNS, Shape, asset_of, column_of, vertex
 from lineage_mesh.model.requests import Direction, Level
+from lineage_mesh.store.fold.assets import READ_UNMAPPED, WRITTEN_UNMAPPED
 from lineage_mesh.store.fold.bindings import SCHEMA_UNKNOWN
 from lineage_mesh.store.fold.spans import PROVISIONAL
 from lineage_mesh.store.protocol import Hops
@@ -122,9 +123,10 @@ class Walk:
         yield _from(nodes, mapped), False
         if mapped is not hops:
             yield self._give_up(_from(nodes, view.shaped(hops, _NAMESAKE))), True
-        table_hops = self._table_hops(vertices)
-        yield self._fall_back(self._shaped(table_hops, _UNMAPPED), vertices, nodes), True
-        yield self._namesakes(table_hops, vertices, nodes), True
+        table_hops = self._table_hops(self._flagged(asset_of(vertices), READ_UNMAPPED))
+        if len(table_hops.owner):
+            yield self._fall_back(self._shaped(table_hops, _UNMAPPED), vertices, nodes), True
+            yield self._namesakes(table_hops, vertices, nodes), True
 
     def _column_hops(self, vertices: Ints, handles: Ints) -> Hops:
         """A struct shares the edges of the fields within it, and a field those of its struct."""
@@ -164,18 +166,28 @@ class Walk:
         view = self._view
         hops = self._column_hops(vertices, handles)
         yield _from(nodes, view.shaped(hops, _COLUMN)), False
-        table_hops = self._table_hops(vertices)
-        yield self._influences(view.shaped(table_hops, _INFLUENCE)), False
-        yield self._fall_back(self._shaped(table_hops, _BLIND), vertices, nodes), True
         unexplained = np.ones(len(vertices), bool)
         unexplained[hops.owner] = False
+        assets = asset_of(vertices)
+        table_hops = self._table_hops(
+            np.concatenate([self._flagged(assets, WRITTEN_UNMAPPED), assets[unexplained]])
+        )
+        if not len(table_hops.owner):
+            return
+        yield self._influences(view.shaped(table_hops, _INFLUENCE)), False
+        yield self._fall_back(self._shaped(table_hops, _BLIND), vertices, nodes), True
         if unexplained.any():
             partial = self._shaped(table_hops, _MAPPED_IN_PART)
             yield self._fall_back(partial, vertices[unexplained], nodes[unexplained]), True
 
-    def _table_hops(self, vertices: Ints) -> Hops:
-        """The hops at the frontier's assets, with those as their owners."""
-        assets = occurring(asset_of(vertices), len(self._influenced))
+    def _flagged(self, assets: Ints, flag: int) -> Ints:
+        return assets[self._view.snapshot.flags.take(assets) & flag > 0]
+
+    def _table_hops(self, assets: Ints) -> Hops:
+        """The hops at the assets' own vertices, with the assets as their owners."""
+        if not len(assets):
+            return NO_HOPS
+        assets = occurring(assets, len(self._influenced))
         return _from(assets, self._view.hops(vertex(assets, ASSET), self._direction))
 
     def _influences(self, hops: Hops) -> Hops:

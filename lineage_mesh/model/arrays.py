@@ -15,14 +15,21 @@ def ranges(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
     """Every index in the given ranges, and for each the number of its range."""
     counts = stops - starts
     owners = np.arange(len(counts), dtype=np.int32).repeat(counts)
-    indices = (stops - counts.cumsum()).repeat(counts)
+    indices = (stops - counts.cumsum()).take(owners)
     indices += np.arange(len(owners))
     return indices, owners
 
 
 def join(sorted_keys: Ints, wanted: Ints) -> tuple[Ints, Ints]:
     """Index pairs (into `sorted_keys`, into `wanted`) of all equal values."""
-    return ranges(sorted_keys.searchsorted(wanted), sorted_keys.searchsorted(wanted, "right"))
+    if not len(sorted_keys):
+        return NO_INTS, NO_INTS
+    starts = sorted_keys.searchsorted(wanted)
+    found = (sorted_keys.take(starts, mode="clip") == wanted).nonzero()[0].astype(np.int32)
+    if not len(found):
+        return NO_INTS, NO_INTS
+    places, owners = ranges(starts.take(found), sorted_keys.searchsorted(wanted.take(found), "right"))
+    return places, found.take(owners)
 
 
 def concatenate(parts: list[Ints]) -> Ints:

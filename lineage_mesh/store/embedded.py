@@ -50,11 +50,6 @@ class _Index:
             places, owners = ranges(
                 self._offsets.take(at, mode="clip"), self._offsets[1:].take(at, mode="clip")
             )
-        elif len(frontier) > len(self._ends) and (frontier[1:] > frontier[:-1]).all():
-            # Searching for the few in the many is quicker.
-            at = frontier.searchsorted(self._ends)
-            places = (frontier.take(at, mode="clip") == self._ends).nonzero()[0]
-            owners = at.take(places).astype(np.int32)
         else:
             places, owners = join(self._ends, frontier)
         return self._edges.take(places), owners

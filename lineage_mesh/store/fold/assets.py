@@ -16,6 +16,9 @@ from lineage_mesh.store.sqlite import insert_rows
 SEEN = 1  # an event has named it
 WRITTEN = 2
 _SPELLED = 4
+# Whether a column walk must ever look at its table edges, downstream and upstream. Once set, they stay.
+READ_UNMAPPED = 8
+WRITTEN_UNMAPPED = 16
 
 _decode_spellings = msgspec.msgpack.Decoder(tuple[tuple[str, str], ...]).decode
 
@@ -94,7 +97,7 @@ class Assets:
 
     def update(self, asset: int, *, flags: int | None = None, kind: str | None = None) -> None:
         if flags is not None:
-            self.flags[asset] = flags | self.flags[asset] & _SPELLED
+            self.flags[asset] = flags | self.flags[asset] & ~(SEEN | WRITTEN)
         if kind is not None:
             self.kind[asset] = ASSET_KINDS.index(kind)
         self._changed.add(asset)

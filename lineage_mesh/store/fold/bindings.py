@@ -12,7 +12,7 @@ import numpy as np
 from lineage_mesh.model.arrays import Growing, Ints
 from lineage_mesh.model.edges import ASSET, DIRECT, INDIRECT, Label, Shape, vertex
 from lineage_mesh.model.facts import ALL_COLUMNS, WHOLE, Derivation, Transform, digest, encode, short_hash
-from lineage_mesh.store.fold.assets import Assets
+from lineage_mesh.store.fold.assets import READ_UNMAPPED, WRITTEN_UNMAPPED, Assets
 from lineage_mesh.store.fold.contents import Contents
 from lineage_mesh.store.fold.dictionaries import ColumnNames, Labels, Writers
 
@@ -83,6 +83,11 @@ class Bindings:
         binding, summary = len(self), (writer, output, traits, *hashes)
         row = (binding, key, *summary, encode((inputs, derivations)), edges.pack())
         self._db.execute("INSERT INTO bindings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+        marks = [(output, WRITTEN_UNMAPPED)] if edges.is_partial or edges.has_influences else []
+        readers = edges.sources if traits & SCHEMA_UNKNOWN or edges.is_partial else ()
+        for asset, flag in (*marks, *((source, READ_UNMAPPED) for source in readers)):
+            if not self._assets.flags[asset] & flag:
+                self._assets.update(asset, flags=self._assets.flags[asset] | flag)
         for values, value in zip(self._arrays, summary, strict=True):
             values.append(value)
         return binding
@@ -133,6 +138,8 @@ class _EdgeSet:
         self._stated: dict[int, Transform | None] = dict.fromkeys(inputs)
         self._kinds: set[tuple[int, str]] = set()
         self._starred: set[int] = set()
+        self.has_influences = False
+        self.is_partial = False  # known once it is packed
         self._covered: set[int] = set()
         self._sourceless: set[int] = set()
         self._uncovered: set[int] = set()
@@ -171,6 +178,7 @@ class _EdgeSet:
                 self._starred.add(source)
             self._stated[source] = min(self._stated[source] or transform, transform)
         elif target_column == WHOLE:
+            self.has_influences = True
             self._rows[source, columns[source_column], ASSET, self._label(Shape.INFLUENCE, transform)] = None
             self._kinds.add((source, transform.kind))
         return WHOLE in (source_column, target_column)
@@ -184,6 +192,7 @@ class _EdgeSet:
             if stated is None or not indirect:
                 stated = Transform(INDIRECT if indirect else DIRECT)
             self._rows[source, ASSET, ASSET, self._label(shape, stated)] = None
+            self.is_partial |= shape != Shape.COVERED
             if shape == Shape.COVERED:
                 for column in self._uncovered - covered:
                     self._rows[source, column, ASSET, self._label(Shape.NAMESAKE, Transform(DIRECT))] = None

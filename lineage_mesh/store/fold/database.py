@@ -6,7 +6,7 @@ from pathlib import Path
 from lineage_mesh.store.sqlite import connect
 
 # Raise this whenever the tables or the meaning of the fold change.
-VERSION = 3
+VERSION = 4
 
 _SCHEMA = """
 CREATE TABLE progress (recipe TEXT, position INTEGER, digest BLOB);

@@ -64,6 +64,14 @@ class Snapshot:
         return aliased
 
     @cached_property
+    def flags(self) -> Ints:
+        """By asset, the flags of all its names together."""
+        flags = self.fold.assets.flags.values[: len(self.shown_as)].copy()
+        names = self._aliased.nonzero()[0]
+        np.bitwise_or.at(flags, self.shown_as.take(names), flags.take(names))
+        return flags
+
+    @cached_property
     def writes_to_alias(self) -> Flags:
         """By binding: whether its output is shown under another name."""
         outputs = self.fold.bindings.output.values[: len(self.slot)]

@@ -9,10 +9,14 @@ from pathlib import Path
 _ROWS_PER_STATEMENT = 256
 
 
-def connect(path: Path, *, synchronous: str = "NORMAL", cache_mib: int = 16) -> sqlite3.Connection:
+def connect(
+    path: Path, *, synchronous: str = "NORMAL", cache_mib: int = 16, page_bytes: int = 4096
+) -> sqlite3.Connection:
     connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False, cached_statements=512)
     try:
+        connection.execute(f"PRAGMA page_size = {page_bytes}")  # only a new file heeds it
         connection.execute("PRAGMA journal_mode = WAL")
+        connection.execute("PRAGMA temp_store = MEMORY")
         connection.execute(f"PRAGMA synchronous = {synchronous}")
         connection.execute("PRAGMA fullfsync = ON")
         connection.execute(f"PRAGMA cache_size = -{cache_mib * 1024}")

@@ -87,6 +87,8 @@ def open_database(path: Path, recipe: str) -> sqlite3.Connection:
 
 
 def _connect(path: Path) -> sqlite3.Connection:
-    connection = connect(path, cache_mib=32)
-    connection.execute("PRAGMA wal_autocheckpoint = 16384")
+    # A run touches a dozen scattered pages. Small pages and checkpoints keep that from delaying the
+    # journal's syncs, which acknowledgements wait for.
+    connection = connect(path, cache_mib=32, page_bytes=2048)
+    connection.execute("PRAGMA wal_autocheckpoint = 8192")
     return connection

@@ -74,7 +74,8 @@ def new_app() -> FastAPI:
 def error_response(error: LineageError) -> Response:
     body = Error(error.code, str(error), error.field, error.candidates)
     headers = {"Retry-After": "1"} if isinstance(error, UnavailableError) else None
-    return json_response(body, _STATUSES.get(type(error), 500), headers)
+    status = next((_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES), 500)
+    return json_response(body, status, headers)
 
 
 async def _on_error(request: Request, error: Exception) -> Response:

@@ -90,7 +90,10 @@ class Trail:
         """The owners are node numbers, and the neighbours have been visited."""
         near, far = hops.owner, self.numbers(hops.neighbour)
         ends = (near, far) if self._direction == Direction.DOWNSTREAM else (far, near)
-        self._edges.append(Edges(*ends, hops.label, hops.binding, np.full(len(near), possible, np.int8)))
+        # Copies, as a store's arrays may be views that would keep much more alive.
+        self._edges.append(
+            Edges(*ends, hops.label.copy(), hops.binding.copy(), np.full(len(near), possible, np.int8))
+        )
 
     def finish(self) -> Reach:
         edges = Edges(*(concatenate([part[field] for part in self._edges]) for field in range(5)))

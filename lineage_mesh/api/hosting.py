@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 import grpc
 import uvicorn
-from fastapi import APIRouter, FastAPI, Response
+from fastapi import APIRouter, Response
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
+from starlette.types import ASGIApp
 
 from lineage_mesh.api.grpc_services import AdminService, QueryService
-from lineage_mesh.api.http import json_response, new_app
+from lineage_mesh.api.http import json_response, new_app, with_shortcuts
 from lineage_mesh.api.queries import Queries
 from lineage_mesh.api.rest import query_routes
 from lineage_mesh.api.settings import ServerSettings, split_address
@@ -89,7 +90,10 @@ async def listening(
         **(services or {}),
     }
     with contextlib.closing(queries):
-        async with _serving_grpc(settings.grpc, every) as rpc, _serving_http(settings.http, app) as http:
+        async with (
+            _serving_grpc(settings.grpc, every) as rpc,
+            _serving_http(settings.http, with_shortcuts(app, routers)) as http,
+        ):
             yield Listening(rpc, http)
 
 
@@ -164,7 +168,7 @@ class _Uvicorn(uvicorn.Server):
 
 
 @contextlib.asynccontextmanager
-async def _serving_http(address: str, app: FastAPI) -> AsyncIterator[str]:
+async def _serving_http(address: str, app: ASGIApp) -> AsyncIterator[str]:
     config = uvicorn.Config(
         app,
         http="httptools",

@@ -1,13 +1,15 @@
 """What all HTTP routes share: JSON answers, errors, and the OpenAPI document."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import msgspec
-from fastapi import FastAPI, Request, Response
+from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from lineage_mesh import __version__
 from lineage_mesh.model.answers import Ref
@@ -69,6 +71,29 @@ def new_app() -> FastAPI:
     for kind in (LineageError, RequestValidationError, HTTPException, ClientDisconnect):
         app.add_exception_handler(kind, _on_error)
     return app
+
+
+def with_shortcuts(app: FastAPI, routers: Sequence[APIRouter]) -> ASGIApp:
+    """Calls the routers' POST endpoints, which take only the request, past FastAPI's layers.
+
+    Those are a noticeable part of what an event costs.
+    """
+    routes = [route for router in routers for route in router.routes if isinstance(route, APIRoute)]
+    endpoints = {route.path: route.endpoint for route in routes if route.methods == {"POST"}}
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        endpoint = endpoints.get(scope["path"]) if scope.get("method") == "POST" else None
+        if endpoint is None:
+            return await app(scope, receive, send)
+        request = Request(scope, receive)
+        try:
+            response = await endpoint(request)
+        except (LineageError, ClientDisconnect) as error:
+            response = await _on_error(request, error)
+        await response(scope, receive, send)
+        return None
+
+    return serve
 
 
 def error_response(error: LineageError) -> Response:

@@ -37,10 +37,9 @@ def node(
     """Run a regional node: it takes lineage in, answers for its region and relays to the aggregator."""
     from lineage_mesh.api.process import serve_until_signal
     from lineage_mesh.api.settings import load_settings
+    from mesh_cli.failures import exit_on_error
     from regional_node.server import running_node
     from regional_node.settings import NodeSettings
-
-    from mesh_cli.failures import exit_on_error
 
     with exit_on_error():
         settings = load_settings(
@@ -76,7 +75,6 @@ def aggregator(
     from global_aggregator.settings import AggregatorSettings
     from lineage_mesh.api.process import serve_until_signal
     from lineage_mesh.api.settings import load_settings
-
     from mesh_cli.failures import exit_on_error
 
     with exit_on_error():

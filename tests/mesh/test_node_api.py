@@ -128,13 +128,20 @@ def test_bad_input_names_its_field(node, path, body, headers, status, field):
 
 def test_an_overloaded_node_asks_for_a_retry(node):
     event = run_event("later", 1)
-    with socket.create_connection(("127.0.0.1", int(node.url.rpartition(":")[2]))) as slow:
-        slow.sendall(
-            b"POST /api/v1/lineage HTTP/1.1\r\nHost: x\r\nContent-Length: 3000000\r\n\r\n" + b" " * 2_000_000
-        )
-        response = eventually(
-            lambda: (r := node.http.post("/api/v1/lineage", json=event)).status_code == 503 and [r]
-        )[0]
+    unfinished = (
+        b"POST /api/v1/lineage HTTP/1.1\r\nHost: x\r\nContent-Length: 3000000\r\n\r\n" + b" " * 2_000_000
+    )
+
+    def refused_beside_a_slow_upload():
+        with socket.create_connection(("127.0.0.1", int(node.url.rpartition(":")[2]))) as slow:
+            slow.sendall(unfinished)
+            # If a small request is under way as the upload passes the limit, the upload is the one refused.
+            for _ in range(20):
+                if (response := node.http.post("/api/v1/lineage", json=event)).status_code == 503:
+                    return [response]
+        return None
+
+    [response] = eventually(refused_beside_a_slow_upload)
     assert response.headers["Retry-After"] == "1"
     assert node.client.ingest([event]).accepted == 1
 

@@ -8,10 +8,10 @@ import numpy as np
 from rapidfuzz import fuzz, process
 
 from lineage_mesh.analysis.descriptions import Schema, said_of, schema_of
-from lineage_mesh.analysis.view import View, shapes
+from lineage_mesh.analysis.view import UNMAPPED_SHAPES, View
 from lineage_mesh.model.answers import Gap, Ref
 from lineage_mesh.model.arrays import Ints
-from lineage_mesh.model.edges import ASSET, UNKNOWN_COLUMNS, Shape, column_of, vertex
+from lineage_mesh.model.edges import ASSET, UNKNOWN_COLUMNS, column_of, vertex
 from lineage_mesh.model.errors import AmbiguousNameError, InvalidInputError, NotFoundError
 from lineage_mesh.model.facts import AssetDescription, Name
 from lineage_mesh.model.names import last_segment, place_of
@@ -21,7 +21,6 @@ from lineage_mesh.store.sqlite import connect
 GLOBAL_NAMESPACE = "global"
 _CANDIDATES = 50
 _SUGGESTIONS = 5
-_UNMAPPED = shapes(Shape.OPAQUE, Shape.BLIND)
 
 
 class Found(NamedTuple):
@@ -172,7 +171,7 @@ def _refuse_unknown_column(view: View, found: Found, column: str, field: str) ->
     copies = _all_copies(view, found.assets)
     names = sorted(view.column_name(found.assets[0], key) for key in current_columns(view, found.assets))
     tables = vertex(copies, ASSET)
-    unmapped = any(len(view.shaped(view.hops(tables, way), _UNMAPPED).owner) for way in Direction)
+    unmapped = any(len(view.shaped(view.hops(tables, way), UNMAPPED_SHAPES).owner) for way in Direction)
     if names and (not unmapped or any(schema.whole for schema in _schemas(view, copies))):
         near = process.extract(column, names, scorer=fuzz.WRatio, processor=str.lower, limit=_SUGGESTIONS)
         candidates = [_ref(view, found, name) for name, _, _ in near]

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from lineage_mesh.model.answers import Gap, Ref
-from lineage_mesh.model.arrays import NO_INTS, Flags, Ints, concatenate, distinct, join
+from lineage_mesh.model.arrays import Flags, Ints, concatenate, distinct, join
 from lineage_mesh.model.edges import ASSET, Shape, asset_of, column_of, vertex
 from lineage_mesh.model.requests import Direction, EdgeFilter
 from lineage_mesh.model.times import FOREVER, LATEST
@@ -15,9 +15,7 @@ from lineage_mesh.store.fold.assets import SEEN
 from lineage_mesh.store.fold.dictionaries import REPLICATION_LABEL
 from lineage_mesh.store.fold.spans import DROPPED, STANDING
 from lineage_mesh.store.graph import Reading
-from lineage_mesh.store.protocol import Hops
-
-NO_HOPS = Hops(NO_INTS, NO_INTS, NO_INTS, NO_INTS)
+from lineage_mesh.store.protocol import NO_HOPS, Hops
 
 
 class QueryCancelledError(Exception):
@@ -30,6 +28,7 @@ def shapes(*wanted: Shape) -> Flags:
 
 TABLE_SHAPES = shapes(Shape.COVERED, Shape.OPAQUE, Shape.BLIND)
 COLUMN_SHAPES = shapes(Shape.COLUMN, Shape.INFLUENCE)
+UNMAPPED_SHAPES = shapes(Shape.OPAQUE, Shape.BLIND)
 _PROVES_COLUMN = shapes(Shape.COLUMN, Shape.INFLUENCE, Shape.SOURCELESS)
 
 

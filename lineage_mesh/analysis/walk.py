@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from lineage_mesh.analysis.trail import Reach, Trail
-from lineage_mesh.analysis.view import COLUMN_SHAPES, NO_HOPS, TABLE_SHAPES, View, merge_hops, shapes
+from lineage_mesh.analysis.view import COLUMN_SHAPES, TABLE_SHAPES, UNMAPPED_SHAPES, View, merge_hops, shapes
 from lineage_mesh.model.answers import Gap
 from lineage_mesh.model.arrays import Flags, Ints, concatenate, distinct, join, occurring
 from lineage_mesh.model.edges import ASSET, FIRST_COLUMN, UNKNOWN_COLUMNS, Shape, asset_of, column_of, vertex
@@ -18,10 +18,9 @@ from lineage_mesh.model.requests import Direction, Level
 from lineage_mesh.store.fold.assets import READ_UNMAPPED, WRITTEN_UNMAPPED
 from lineage_mesh.store.fold.bindings import SCHEMA_UNKNOWN
 from lineage_mesh.store.fold.spans import PROVISIONAL
-from lineage_mesh.store.protocol import Hops
+from lineage_mesh.store.protocol import NO_HOPS, Hops
 
 _LISTED_GAPS = 100
-_UNMAPPED = shapes(Shape.OPAQUE, Shape.BLIND)
 _BLIND = shapes(Shape.BLIND)
 _MAPPED_IN_PART = shapes(Shape.COVERED, Shape.OPAQUE)
 _COVERED = shapes(Shape.COVERED)
@@ -125,7 +124,7 @@ class Walk:
             yield self._give_up(_from(nodes, view.shaped(hops, _NAMESAKE))), True
         table_hops = self._table_hops(self._flagged(asset_of(vertices), READ_UNMAPPED))
         if len(table_hops.owner):
-            yield self._fall_back(self._shaped(table_hops, _UNMAPPED), vertices, nodes), True
+            yield self._fall_back(self._shaped(table_hops, UNMAPPED_SHAPES), vertices, nodes), True
             yield self._namesakes(table_hops, vertices, nodes), True
 
     def _column_hops(self, vertices: Ints, handles: Ints) -> Hops:

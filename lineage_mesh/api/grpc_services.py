@@ -9,7 +9,7 @@ import grpc
 import msgspec
 
 from lineage_mesh.api.queries import Queries
-from lineage_mesh.model.answers import Summary
+from lineage_mesh.model.answers import Summary, summary_fields
 from lineage_mesh.model.errors import InvalidInputError, LineageError
 from lineage_mesh.model.requests import Direction, EdgeFilter, Level, Selector
 from lineage_mesh.model.subgraph import Lineage, Subgraph
@@ -71,9 +71,7 @@ def _filter(message: query_pb2.EdgeFilter) -> EdgeFilter:
 
 
 def _summary(answer: Summary) -> query_pb2.Summary:
-    return query_pb2.Summary(
-        **msgspec.to_builtins({name: getattr(answer, name) for name in Summary.__struct_fields__})
-    )
+    return query_pb2.Summary(**msgspec.to_builtins(summary_fields(answer)))
 
 
 def _chunks(graph: Subgraph, encoding: int, *, with_nodes: bool = True) -> Iterator[GraphChunk]:

@@ -23,11 +23,11 @@ from lineage_mesh.model.errors import (
 )
 
 _STATUSES = {
-    InvalidInputError: 400,
-    NotFoundError: 404,
-    AmbiguousNameError: 409,
-    TooLargeError: 413,
-    UnavailableError: 503,
+    InvalidInputError.code: 400,
+    NotFoundError.code: 404,
+    AmbiguousNameError.code: 409,
+    TooLargeError.code: 413,
+    UnavailableError.code: 503,
 }
 _SCHEMA_PATH = "#/components/schemas/{name}"
 _documented: set[type] = set()
@@ -99,8 +99,7 @@ def with_shortcuts(app: FastAPI, routers: Sequence[APIRouter]) -> ASGIApp:
 def error_response(error: LineageError) -> Response:
     body = Error(error.code, str(error), error.field, error.candidates)
     headers = {"Retry-After": "1"} if isinstance(error, UnavailableError) else None
-    status = next((_STATUSES[kind] for kind in type(error).__mro__ if kind in _STATUSES), 500)
-    return json_response(body, status, headers)
+    return json_response(body, _STATUSES.get(error.code, 500), headers)
 
 
 async def _on_error(request: Request, error: Exception) -> Response:

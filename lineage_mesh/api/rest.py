@@ -4,7 +4,6 @@ import asyncio
 import json
 import re
 from collections.abc import Awaitable, Iterable, Iterator
-from itertools import islice
 from typing import Annotated, TypeVar
 
 import msgspec
@@ -15,15 +14,25 @@ from starlette.requests import ClientDisconnect
 
 from lineage_mesh.api.http import answers, json_response
 from lineage_mesh.api.queries import Queries
-from lineage_mesh.model.answers import AssetDetails, Edge, Gap, Impact, Node, SearchResults, Status, Summary
+from lineage_mesh.model.answers import (
+    AssetDetails,
+    Edge,
+    Gap,
+    Impact,
+    Node,
+    SearchResults,
+    Status,
+    Summary,
+    summary_fields,
+)
 from lineage_mesh.model.requests import Direction, EdgeFilter, Level, Selector
 from lineage_mesh.model.subgraph import Lineage
 from lineage_mesh.model.times import parse_time
+from lineage_mesh.wire.json_rows import json_elements, json_lines
 
 T = TypeVar("T")
 _ROWS_PER_PIECE = 512
 _JSON_LINES = "application/x-ndjson"
-_encoder = msgspec.json.Encoder()
 
 
 class Graph(Summary, frozen=True, kw_only=True):
@@ -159,7 +168,7 @@ def query_routes(queries: Queries) -> APIRouter:
     async def edges(given: Annotated[EdgeParameters, Query()]) -> Response:
         """Every edge, one to a line. The X-Lineage-Summary header says what the answer covers."""
         summary, pages = await queries.edges(given.level, given.edges)
-        lines = (_encoder.encode_lines(rows) for page in pages for rows in _batches(page.edges))
+        lines = (piece for page in pages for piece in json_lines(page.edges, _ROWS_PER_PIECE))
         return StreamingResponse(
             queries.stream(lines), headers=_summary_header(summary), media_type=_JSON_LINES
         )
@@ -211,19 +220,12 @@ async def _while_connected(request: Request, answer: Awaitable[T]) -> T:
         watch.cancel()
 
 
-def _batches(rows: Iterable[T]) -> Iterator[list[T]]:
-    remaining = iter(rows)
-    while batch := list(islice(remaining, _ROWS_PER_PIECE)):
-        yield batch
-
-
 def _graph_json(answer: Lineage) -> Iterator[bytes]:
-    yield _encoder.encode({name: getattr(answer, name) for name in Summary.__struct_fields__})[:-1]
+    yield msgspec.json.encode(summary_fields(answer))[:-1]
     tables: dict[bytes, Iterable[object]] = {b"nodes": answer.nodes, b"edges": answer.edges}
     for name, rows in tables.items():
         yield b',"%s":[' % name
-        for number, batch in enumerate(_batches(rows)):
-            yield b"," * bool(number) + _encoder.encode(batch)[1:-1]
+        yield from json_elements(rows, _ROWS_PER_PIECE)
         yield b"]"
     yield b"}"
 

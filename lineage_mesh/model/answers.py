@@ -95,6 +95,11 @@ class Summary(Struct, frozen=True, kw_only=True):
     regions: tuple[RegionStatus, ...]
 
 
+def summary_fields(answer: Summary) -> dict[str, object]:
+    """What every answer has, without the fields of its own kind."""
+    return {name: getattr(answer, name) for name in Summary.__struct_fields__}
+
+
 class Status(Summary, frozen=True, kw_only=True):
     role: str
     version: str

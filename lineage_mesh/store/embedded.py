@@ -9,7 +9,7 @@ import numpy as np
 from lineage_mesh.model.arrays import NO_INTS, Flags, Growing, Ints, concatenate, join, ranges
 from lineage_mesh.model.requests import Direction
 from lineage_mesh.store.fold.fold import Fold
-from lineage_mesh.store.protocol import GraphReader, Hops
+from lineage_mesh.store.protocol import NO_HOPS, GraphReader, Hops
 from lineage_mesh.store.vertices import VertexTable
 
 # Up to this many edges are indexed anew on the spot; bigger merges run beside the fold.
@@ -76,7 +76,7 @@ class _Reader:
         found = [stretch.indexes[direction].find(frontier) for stretch in self._stretches]
         found = [pair for pair in found if len(pair[0])]
         if not found or not len(in_force):
-            return Hops(NO_INTS, NO_INTS, NO_INTS, NO_INTS)
+            return NO_HOPS
         numbers, owners = (concatenate([pair[part] for pair in found]) for part in (0, 1))
         rows = self._edges.take(numbers, axis=0)
         keep = in_force.take(rows[:, _BINDING], mode="clip")

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from lineage_mesh.model.arrays import Flags, Ints
+from lineage_mesh.model.arrays import NO_INTS, Flags, Ints
 from lineage_mesh.model.requests import Direction
 from lineage_mesh.store.vertices import VertexTable
 
@@ -30,6 +30,9 @@ class Hops(NamedTuple):
             return self
         kept = keep.nonzero()[0]
         return Hops(*(values.take(kept) for values in self))
+
+
+NO_HOPS = Hops(NO_INTS, NO_INTS, NO_INTS, NO_INTS)
 
 
 class GraphReader(Protocol):

@@ -40,7 +40,7 @@ def to_status(error: LineageError, extra: Message | None = None) -> grpc.Status:
         if detail.ByteSize() > _DETAIL_BYTES:
             detail.candidates.remove(message)
             break
-    code = next((_CODES[kind] for kind in type(error).__mro__ if kind in _CODES), grpc.StatusCode.INTERNAL)
+    code = _CODES.get(_BY_NAME.get(error.code, LineageError), grpc.StatusCode.INTERNAL)
     status = status_pb2.Status(code=code.value[0], message=_shorten(str(error)))
     status.details.add().Pack(detail)
     if extra is not None and detail.ByteSize() + extra.ByteSize() <= _DETAIL_BYTES:

@@ -2,18 +2,17 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from typing import TYPE_CHECKING
 
 import msgspec
 
-from lineage_mesh.model.answers import Summary
+from lineage_mesh.model.answers import summary_fields
+from lineage_mesh.wire.json_rows import json_elements, json_lines
 
 if TYPE_CHECKING:
     from lineage_mesh.model.subgraph import Lineage
 
 _BATCH_ROWS = 2000
-_ENCODER = msgspec.json.Encoder()
 
 
 def write_json(value: object) -> None:
@@ -21,7 +20,7 @@ def write_json(value: object) -> None:
 
 
 def write_json_lines(rows: Iterable[object]) -> None:
-    _write(map(_ENCODER.encode_lines, _batches(rows)))
+    _write(json_lines(rows, _BATCH_ROWS))
 
 
 def write_lineage(lineage: "Lineage") -> None:
@@ -30,22 +29,10 @@ def write_lineage(lineage: "Lineage") -> None:
 
 def _lineage_pieces(lineage: "Lineage") -> Iterator[bytes]:
     yield b'{"nodes":['
-    yield from _elements(lineage.nodes)
+    yield from json_elements(lineage.nodes, _BATCH_ROWS)
     yield b'],"edges":['
-    yield from _elements(lineage.edges)
-    summary = {name: getattr(lineage, name) for name in Summary.__struct_fields__}
-    yield b"]," + _ENCODER.encode(summary).removeprefix(b"{") + b"\n"
-
-
-def _elements(rows: Iterable[object]) -> Iterator[bytes]:
-    for index, batch in enumerate(_batches(rows)):
-        yield (b"," if index else b"") + _ENCODER.encode(batch)[1:-1]
-
-
-def _batches(rows: Iterable[object]) -> Iterator[list[object]]:
-    remaining = iter(rows)
-    while batch := list(islice(remaining, _BATCH_ROWS)):
-        yield batch
+    yield from json_elements(lineage.edges, _BATCH_ROWS)
+    yield b"]," + msgspec.json.encode(summary_fields(lineage)).removeprefix(b"{") + b"\n"
 
 
 def _write(pieces: Iterable[bytes]) -> None:

@@ -12,7 +12,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lineage_mesh.model import facts
 from lineage_mesh.model.errors import LineageError
 from tests.support.graphs import Graph
 from tests.support.histories import HOURS, NAMES, histories, simple_histories
@@ -78,11 +77,7 @@ def test_order_duplicates_batches_and_restarts_change_nothing(history, random):
         Graph(Path(folder, "a")) as plain,
         Graph(Path(folder, "b")) as mixed,
     ):
-        deliveries = [(region, plain.facts_of(event)) for region, event in history.events]
-        for region, bodies in deliveries[: history.retracted]:
-            retraction = facts.Retraction(facts.decode(bodies[-1]).origin, facts.Source.EMITTER, 1, 0)
-            deliveries.append((region, [facts.encode(retraction)]))
-        deliveries += [("", [facts.encode(entry)]) for entry in history.catalog]
+        deliveries = history.deliveries(plain)
         for region in ("", "eu", "us"):
             plain.add_facts([body for its, bodies in deliveries if its == region for body in bodies], region)
 

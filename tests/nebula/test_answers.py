@@ -6,7 +6,6 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lineage_mesh.model import facts
 from lineage_mesh.model.times import BEGINNING, FOREVER, to_micros
 from lineage_mesh.store.comparison import compare
 from lineage_mesh.store.nebula.literals import MAX_CHARACTERS, quoted
@@ -47,11 +46,7 @@ def test_both_stores_are_equal_on_random_histories(history, random):
         Graph(Path(folder, "a"), new_store=embedded) as plain,
         Graph(Path(folder, "b")) as remote,
     ):
-        deliveries = [(region, plain.facts_of(event)) for region, event in history.events]
-        for region, bodies in deliveries[: history.retracted]:
-            retraction = facts.Retraction(facts.decode(bodies[-1]).origin, facts.Source.EMITTER, 1, 0)
-            deliveries.append((region, [facts.encode(retraction)]))
-        deliveries += [("", [facts.encode(entry)]) for entry in history.catalog]
+        deliveries = history.deliveries(plain)
         random.shuffle(deliveries)
         restart_at = random.randrange(len(deliveries))
         for number, (region, bodies) in enumerate(deliveries):

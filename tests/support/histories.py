@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from hypothesis import strategies as st
 
+from lineage_mesh.model import facts
 from lineage_mesh.model.facts import CatalogEntry, GlobalTable, Home, Name, Same
 from lineage_mesh.model.times import to_micros
 from tests.support.events import DB, HIVE, STREAMING, at, dataset, dataset_event, field, job_event, run_event
@@ -24,6 +25,14 @@ class History(NamedTuple):
     events: list  # (region, event)
     retracted: int  # how many of the first events
     catalog: list
+
+    def deliveries(self, graph):
+        """(region, encoded facts) for each event, retraction and catalog entry."""
+        deliveries = [(region, graph.facts_of(event)) for region, event in self.events]
+        for region, bodies in deliveries[: self.retracted]:
+            retraction = facts.Retraction(facts.decode(bodies[-1]).origin, facts.Source.EMITTER, 1, 0)
+            deliveries.append((region, [facts.encode(retraction)]))
+        return deliveries + [("", [facts.encode(entry)]) for entry in self.catalog]
 
 
 class SimpleRun(NamedTuple):

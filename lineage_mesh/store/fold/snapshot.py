@@ -4,7 +4,6 @@ from collections.abc import Hashable, Iterable
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import permutations
 
 import numpy as np
 
@@ -30,8 +29,7 @@ class GlobalTables:
         for number, table in enumerate(self.tables):
             self.by_name.setdefault(table.name, []).append(number)
             members += [(member, number) for member in table.members]
-            pairs = permutations(table.members, 2)
-            flows += [(*pair, number) for pair in pairs if table.primary in (None, pair[0])]
+            flows += [(*pair, number) for pair in table.flows()]
         self.member, self.member_table = np.array(members, np.int32).reshape(-1, 2).T
         self.flows: Ints = np.array(flows, np.int32).reshape(-1, 3)
         self.since: Ints = np.array([table.since for table in self.tables], np.int64)

@@ -1,6 +1,7 @@
 """Gathers all evidence of identity: symlinks, worldwide namespaces, and what catalogs say."""
 
 import sqlite3
+from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +36,11 @@ class Copies(NamedTuple):
     members: tuple[int, ...]
     since: int
     until: int
+
+    def flows(self) -> list[tuple[int, int]]:
+        """(from, to): from the primary to each replica, or between all copies if there is no primary."""
+        pairs = permutations(dict.fromkeys(self.members), 2)
+        return [pair for pair in pairs if self.primary in (None, pair[0])]
 
 
 class Stitching:

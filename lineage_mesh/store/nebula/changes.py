@@ -1,7 +1,7 @@
 """Finds what the fold has changed by comparing its arrays with copies, which costs the fold nothing."""
 
 from collections.abc import Iterable, Iterator
-from itertools import groupby, permutations
+from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -183,8 +183,7 @@ def _global_table(key: EntryKey, history: tuple[Copies, ...]) -> Subject:
     parts: dict[Part, Values] = {
         (*pair, _number(key, copies.since)): (copies.name, copies.since, copies.until)
         for copies in history
-        for pair in permutations(dict.fromkeys(copies.members), 2)
-        if copies.primary in (None, pair[0])
+        for pair in copies.flows()
     }
     return Subject(Topic.GLOBAL_TABLE, _number(key), parts)
 

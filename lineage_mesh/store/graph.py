@@ -148,7 +148,11 @@ class LiveGraph:
         self.fold.publish()
 
     def _run(self) -> None:
-        while self._wake.wait() and not self._stopping.is_set():
+        # Asked before each wait, as the call to wake from `close` may have been cleared below.
+        while not self._stopping.is_set():
+            self._wake.wait()
+            if self._stopping.is_set():
+                return
             self._awaited.wait(_REST_SECONDS)
             self._awaited.clear()
             self._wake.clear()

@@ -1,6 +1,6 @@
 """Puts a regional node together."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 
@@ -17,6 +17,7 @@ from lineage_mesh.model.errors import InvalidInputError
 from lineage_mesh.model.replication import log_statuses
 from lineage_mesh.store.journal import Journal
 from lineage_mesh.v1.ingest_pb2_grpc import add_IngestServiceServicer_to_server
+from regional_node.collectors.kafka.service import consuming_kafka
 from regional_node.grpc_ingest import IngestService
 from regional_node.http_ingest import ingest_routes
 from regional_node.ingest import Ingest
@@ -36,6 +37,7 @@ class NodeRole:
         self.scope = f"region:{journal.region}"
         self._journal = journal
         self._relay = relay
+        self.consumer_problems: Callable[[], list[Gap]] = list
 
     def regions(self, applied: Applied) -> tuple[RegionStatus, ...]:
         counts = {log_id: count for log_id, (_, count) in applied.items()}
@@ -47,10 +49,9 @@ class NodeRole:
 
     def problems(self) -> list[Gap]:
         if self._relay is None or self._relay.failure is None:
-            return []
-        return [
-            Gap("relay_blocked", f"{self._relay.outbox} facts are waiting for the bus: {self._relay.failure}")
-        ]
+            return self.consumer_problems()
+        waiting = f"{self._relay.outbox} facts are waiting for the bus: {self._relay.failure}"
+        return [Gap("relay_blocked", waiting), *self.consumer_problems()]
 
     async def reload_catalog(self) -> int:
         raise InvalidInputError("a node has no catalog file; ask the aggregator")
@@ -65,7 +66,8 @@ async def running_node(settings: NodeSettings, bus: Bus | None = None) -> AsyncI
             opened_bus(settings, f"lineage-mesh node {settings.region}", bus)
         )
         relay = Relay(graph.journal, bus, settings.heartbeat_seconds) if bus else None
-        queries = Queries(graph, NodeRole(graph.journal, relay), bus)
+        role = NodeRole(graph.journal, relay)
+        queries = Queries(graph, role, bus)
         registry = new_registry(queries)
         if bus and relay:
             await bus.serve_repairs(settings.region, relay.repair)
@@ -77,6 +79,9 @@ async def running_node(settings: NodeSettings, bus: Bus | None = None) -> AsyncI
             queries, registry, settings.max_pending_mib << 20, relay.notify if relay else lambda: None
         )
         stack.push_async_callback(ingest.close)
+        if settings.kafka.topics:
+            consuming = consuming_kafka(settings, ingest, registry)
+            role.consumer_problems = await stack.enter_async_context(consuming)
         services = {"IngestService": partial(add_IngestServiceServicer_to_server, IngestService(ingest))}
         addresses = await stack.enter_async_context(
             listening(settings, queries, registry, services=services, routers=[ingest_routes(ingest)])

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field
 
 from lineage_mesh.api.settings import Seconds, ServerSettings
 from lineage_mesh.model.names import REGION_PATTERN, REGION_RULE
+from regional_node.collectors.kafka.settings import KafkaSettings
 
 
 def _region(region: str) -> str:
@@ -22,3 +23,4 @@ class NodeSettings(ServerSettings):
     heartbeat_seconds: Seconds = 1.0
     # Requests being read or stored may hold this much; further ones are told to retry.
     max_pending_mib: int = Field(default=256, gt=0)
+    kafka: KafkaSettings = KafkaSettings()

@@ -160,15 +160,21 @@ def load_settings(kind: type[S], config: Path | None, **flags: Any) -> S:
         raise ConfigError("; ".join(_explain(problem) for problem in error.errors())) from None
 
 
+def read_text(path: Path) -> str:
+    """A file as editors save it. Raises ConfigError."""
+    try:
+        data = path.read_bytes()
+        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except OSError as error:
+        raise ConfigError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeError:
+        raise ConfigError(f"{path} is not UTF-8 text") from None
+
+
 def _read_file(path: Path, section: str) -> dict[str, Any]:
     """Top-level keys serve both roles; [node] and [aggregator] serve one."""
     try:
-        data = path.read_bytes()
-        document = tomllib.loads(
-            data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-        )
-    except OSError as error:
-        raise ConfigError(f"cannot read {path}: {error.strerror}") from None
+        document = tomllib.loads(read_text(path))
     except ValueError as error:
         raise ConfigError(f"{path} is not valid TOML: {error}") from None
     own = document.get(section, {})

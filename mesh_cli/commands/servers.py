@@ -21,6 +21,20 @@ AllowUnauthenticated = Annotated[
     bool | None,
     Option("--allow-unauthenticated", help="Listen beyond loopback, open to anyone who can connect."),
 ]
+KafkaBrokers = Annotated[
+    str | None, Option("--kafka-brokers", metavar="HOST:PORT,...", help="Read OpenLineage events from Kafka.")
+]
+KafkaTopics = Annotated[
+    list[str] | None, Option("--kafka-topic", metavar="TOPIC", help="A topic to read; repeat it for more.")
+]
+KafkaGroup = Annotated[
+    str | None,
+    Option("--kafka-group", metavar="GROUP", help="The consumer group.", show_default="lineage-mesh-REGION"),
+]
+KafkaProperties = Annotated[
+    Path | None,
+    Option("--kafka-properties", metavar="FILE", help="NAME=VALUE lines for the client, as for SASL or TLS."),
+]
 
 
 def node(
@@ -30,6 +44,10 @@ def node(
     http: Http = None,
     nats: Nats = None,
     store: Store = None,
+    kafka_brokers: KafkaBrokers = None,
+    kafka_topics: KafkaTopics = None,
+    kafka_group: KafkaGroup = None,
+    kafka_properties: KafkaProperties = None,
     log_level: LogLevel = None,
     allow_unauthenticated: AllowUnauthenticated = None,
     config: Config = None,
@@ -41,6 +59,12 @@ def node(
     from regional_node.server import running_node
     from regional_node.settings import NodeSettings
 
+    kafka = {
+        "brokers": kafka_brokers,
+        "topics": kafka_topics,
+        "group": kafka_group,
+        "properties_file": kafka_properties,
+    }
     with exit_on_error():
         settings = load_settings(
             NodeSettings,
@@ -51,6 +75,7 @@ def node(
             http=http,
             nats=nats,
             store=store,
+            kafka={name: value for name, value in kafka.items() if value},
             log_level=log_level,
             allow_unauthenticated=allow_unauthenticated,
         )

@@ -1,0 +1,1 @@
+"""OpenLineage events from Kafka. Only `settings` and `service` can be imported without the Kafka client."""

@@ -9,6 +9,7 @@ from tests.support.nebula import SERVER, spaces  # noqa: E402
 from tests.support.processes import Mesh  # noqa: E402
 
 _LEFT_OUT = pytest.StashKey[int]()
+collect_ignore = ["interop"]  # make test-interop names that folder
 
 # Shrinking a whole history takes many minutes; the blob that a failure prints replays it.
 settings.register_profile(

@@ -36,6 +36,7 @@ class Table(Struct, frozen=True, cache_hash=True):
     kind: Literal["table", "view", "path"] = "table"
     physical: Physical | None = None  # known from a connector, an engine or a URL
     local: bool = False  # the name means nothing outside its script: Flink's default catalog
+    quoted: bool = False  # some part was in quotes, so an engine that folds case has kept it
 
     @property
     def name(self) -> str:
@@ -85,6 +86,8 @@ class Output(Struct, frozen=True):
     schema: tuple[Column, ...] | None = None  # the table's full schema, where the statement sets it
     previous: Table | None = None  # the name before a rename
     location: Physical | None = None  # the folder that holds the table
+    in_place: bool = False  # it is among its own sources only as the table being changed
+    mapping: bool = False  # a connector's DDL: it creates nothing, and may list only some of the columns
 
 
 class Statement(Struct, frozen=True):
@@ -95,6 +98,7 @@ class Statement(Struct, frozen=True):
     outputs: tuple[Output, ...] = ()
     error: str | None = None  # may quote the script, so it stays in the region
     routine: str | None = None  # the procedure, function, task or pipe whose body holds it
+    loose_ends: tuple[Output, ...] = ()  # its writes to temporary tables that nothing later reads
 
 
 class ScriptLineage(Struct, frozen=True):

@@ -13,7 +13,7 @@ from lineage_mesh.model.arrays import Ints, renumber
 from lineage_mesh.model.edges import FIRST_COLUMN, UNKNOWN_COLUMNS, asset_of, column_of, vertex
 from lineage_mesh.model.facts import Source
 from lineage_mesh.model.names import ASSET_KINDS
-from lineage_mesh.model.subgraph import SUBTYPE_SEPARATOR, Subgraph
+from lineage_mesh.model.subgraph import OPERATOR_SEPARATOR, SUBTYPE_SEPARATOR, Subgraph
 from lineage_mesh.model.times import BEGINNING, FOREVER, LATEST
 from lineage_mesh.store.fold.dictionaries import SOURCES
 from lineage_mesh.store.fold.spans import PROVISIONAL
@@ -149,6 +149,8 @@ def _add_labels(view: View, graph: Subgraph, used: Ints) -> None:
     graph.label_subtypes = [SUBTYPE_SEPARATOR.join(label.subtypes) for label in labels]
     graph.label_masking = np.array([label.masking for label in labels], np.int8)
     graph.label_expression = [label.expression for label in labels]
+    graph.label_operators = [OPERATOR_SEPARATOR.join(label.operators) for label in labels]
+    graph.label_parsed = np.array([label.parsed for label in labels], np.int8)
 
 
 def _add_makers(view: View, graph: Subgraph, makers: Ints) -> None:

@@ -34,7 +34,9 @@ def said_of(view: View, db: sqlite3.Connection, subjects: Iterable[int], kind: t
                 assert isinstance(content, kind)
                 descriptions[seen.content] = content
             said.append(Said(seen, view.fold.writers.source[seen.writer], descriptions[seen.content]))
-    return sorted(said, key=lambda each: (each.seen.last, each.seen.role, each.description.id))
+    # Files sent together take effect in the order of their names, as migrations do.
+    job = view.fold.writers.name
+    return sorted(said, key=lambda it: (it.seen.last, it.seen.role, job[it.seen.writer], it.description.id))
 
 
 def latest(said: list[Said[D]], facet: Callable[[D], T | None]) -> list[T]:

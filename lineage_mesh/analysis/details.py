@@ -23,9 +23,10 @@ from lineage_mesh.model.answers import (
     Tag,
 )
 from lineage_mesh.model.edges import column_of
-from lineage_mesh.model.facts import Assertion, AssetDescription, JobDescription, Role, State
+from lineage_mesh.model.facts import Assertion, AssetDescription, JobDescription, Role, Source, State
 from lineage_mesh.model.names import ASSET_KINDS, column_key
 from lineage_mesh.model.times import to_datetime
+from lineage_mesh.store.fold.dictionaries import SOURCES
 from lineage_mesh.store.fold.runs import OUTCOMES, decode_run, run_id
 from lineage_mesh.store.fold.sightings import ATTEMPTED, CHECK, job_subject, latest_measures
 from lineage_mesh.store.sqlite import connect
@@ -134,14 +135,20 @@ def _jobs(
 ) -> tuple[tuple[JobSummary, ...], int]:
     writers = view.fold.writers
     jobs: dict[tuple[str, str, str], dict[int, int]] = {}
+    read: dict[tuple[str, str, str], tuple[str, ...]] = {}
     for each in said:
         if each.seen.role in roles and writers.name[each.seen.writer]:
-            jobs.setdefault(writers.key(each.seen.writer), {})[each.seen.writer] = each.seen.last
+            job = writers.key(each.seen.writer)
+            jobs.setdefault(job, {})[each.seen.writer] = each.seen.last
+            if each.seen.role == Role.READ and SOURCES[each.source] == Source.PARSER:
+                read[job] = tuple(field.path for field in each.description.columns or ())
     recent = sorted(jobs, key=lambda job: (-max(jobs[job].values()), job))[:_LISTED_JOBS]
-    return tuple(_job(view, db, JobRef(*job), jobs[job]) for job in recent), len(jobs)
+    return tuple(_job(view, db, JobRef(*job), jobs[job], read.get(job, ())) for job in recent), len(jobs)
 
 
-def _job(view: View, db: sqlite3.Connection, job: JobRef, last_seen: dict[int, int]) -> JobSummary:
+def _job(
+    view: View, db: sqlite3.Connection, job: JobRef, last_seen: dict[int, int], columns: tuple[str, ...]
+) -> JobSummary:
     said = said_of(view, db, map(job_subject, last_seen), JobDescription)
     rules = view.fold.assets.rules
     parent = next(iter(latest(said, lambda each: each.parent)), None)
@@ -151,6 +158,7 @@ def _job(view: View, db: sqlite3.Connection, job: JobRef, last_seen: dict[int, i
         engine=next(iter(latest(said, lambda each: each.engine)), None),
         last_seen=to_datetime(max(last_seen.values())),
         last_run=_last_run(db, list(last_seen), view.snapshot.at),
+        columns=columns,
         **_common(said),
     )
 

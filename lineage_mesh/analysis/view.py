@@ -29,7 +29,7 @@ def shapes(*wanted: Shape) -> Flags:
 TABLE_SHAPES = shapes(Shape.COVERED, Shape.OPAQUE, Shape.BLIND)
 COLUMN_SHAPES = shapes(Shape.COLUMN, Shape.INFLUENCE)
 UNMAPPED_SHAPES = shapes(Shape.OPAQUE, Shape.BLIND)
-_PROVES_COLUMN = shapes(Shape.COLUMN, Shape.INFLUENCE, Shape.SOURCELESS)
+_PROVES_COLUMN = shapes(Shape.COLUMN, Shape.INFLUENCE, Shape.SOURCELESS, Shape.DOUBTED)
 
 
 def merge_hops(parts: Iterable[Hops]) -> Hops:

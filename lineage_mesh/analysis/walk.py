@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from lineage_mesh.analysis.doubts import report_doubts, written_as
 from lineage_mesh.analysis.trail import Reach, Trail
 from lineage_mesh.analysis.view import COLUMN_SHAPES, TABLE_SHAPES, UNMAPPED_SHAPES, View, merge_hops, shapes
 from lineage_mesh.model.answers import Gap
@@ -16,7 +17,7 @@ from lineage_mesh.model.arrays import Flags, Ints, concatenate, distinct, join, 
 from lineage_mesh.model.edges import ASSET, FIRST_COLUMN, UNKNOWN_COLUMNS, Shape, asset_of, column_of, vertex
 from lineage_mesh.model.requests import Direction, Level
 from lineage_mesh.store.fold.assets import READ_UNMAPPED, WRITTEN_UNMAPPED
-from lineage_mesh.store.fold.bindings import SCHEMA_UNKNOWN
+from lineage_mesh.store.fold.bindings import EXACT, SCHEMA_UNKNOWN
 from lineage_mesh.store.fold.spans import PROVISIONAL
 from lineage_mesh.store.protocol import NO_HOPS, Hops
 
@@ -27,6 +28,8 @@ _COVERED = shapes(Shape.COVERED)
 _COLUMN = shapes(Shape.COLUMN)
 _INFLUENCE = shapes(Shape.INFLUENCE)
 _NAMESAKE = shapes(Shape.NAMESAKE)
+_OPAQUE = shapes(Shape.OPAQUE)
+_DOUBTED = shapes(Shape.DOUBTED)
 
 # Hops whose owners are node numbers, and whether they are only possible.
 Found = Iterator[tuple[Hops, bool]]
@@ -47,6 +50,15 @@ def _spread_over(table_hops: Hops, vertices: Ints, owners: Ints) -> Hops:
     rows, places = join(table_hops.owner.take(order), asset_of(vertices[chosen]))
     rows = order.take(rows)
     return Hops(owners[chosen].take(places), *(part.take(rows) for part in table_hops[1:]))
+
+
+def _unless_explained(table_hops: Hops, vertices: Ints, column_hops: Hops) -> Hops:
+    """Gives each vertex its asset's table hops, but for those of a binding that has an edge into it."""
+    spread = _spread_over(table_hops, vertices, np.arange(len(vertices), dtype=np.int32))
+    if not len(spread.owner):
+        return spread
+    wanted, explained = (each.owner.astype(np.int64) << 32 | each.binding for each in (spread, column_hops))
+    return spread.where(~np.isin(wanted, explained))
 
 
 class Walk:
@@ -78,7 +90,9 @@ class Walk:
             for hops, possible in found:
                 self._follow(hops, possible)
         self._report_unmapped()
-        return trail.finish()
+        reach = trail.finish()
+        report_doubts(self._view, self._direction, reach, concatenate(self._unmapped))
+        return reach
 
     def _follow(self, hops: Hops, possible: bool) -> None:
         if not len(hops.owner):
@@ -164,7 +178,10 @@ class Walk:
     def _upstream(self, vertices: Ints, handles: Ints, nodes: Ints) -> Found:
         view = self._view
         hops = self._column_hops(vertices, handles)
-        yield _from(nodes, view.shaped(hops, _COLUMN)), False
+        mapped = view.shaped(hops, _COLUMN)
+        yield _from(nodes, mapped), False
+        if mapped is not hops:
+            yield self._give_up(_from(nodes, view.shaped(hops, _DOUBTED))), True
         unexplained = np.ones(len(vertices), bool)
         unexplained[hops.owner] = False
         assets = asset_of(vertices)
@@ -175,6 +192,11 @@ class Walk:
             return
         yield self._influences(view.shaped(table_hops, _INFLUENCE)), False
         yield self._fall_back(self._shaped(table_hops, _BLIND), vertices, nodes), True
+        exact = view.fold.bindings.traits.values.take(table_hops.binding) & EXACT > 0
+        if exact.any():
+            opaque = self._shaped(table_hops.where(exact), _OPAQUE)
+            yield self._give_up(_from(nodes, _unless_explained(opaque, vertices, hops))), True
+            table_hops = table_hops.where(~exact)
         if unexplained.any():
             partial = self._shaped(table_hops, _MAPPED_IN_PART)
             yield self._fall_back(partial, vertices[unexplained], nodes[unexplained]), True
@@ -237,12 +259,8 @@ class Walk:
         return hops._replace(neighbour=table.handles(table.vertices(hops.neighbour) + UNKNOWN_COLUMNS))
 
     def _report_unmapped(self) -> None:
-        view, fold = self._view, self._view.fold
-        subjects = set()
-        for binding in distinct(concatenate(self._unmapped)).tolist():
-            region, _, name = fold.assets.shown(view.snapshot.shown_as.item(fold.bindings.output[binding]))
-            job = fold.writers.name[fold.bindings.writer[binding]]
-            subjects.add(f"{name} ({region})" + (f", written by {job}" if job else ""))
+        view = self._view
+        subjects = {written_as(view, binding) for binding in distinct(concatenate(self._unmapped)).tolist()}
         listed = sorted(subjects)[:_LISTED_GAPS]
         if len(subjects) > len(listed):
             listed.append(f"{len(subjects) - len(listed)} more")

@@ -52,6 +52,7 @@ class Edge(Struct, frozen=True, kw_only=True):
     subtypes: tuple[str, ...] = ()
     masking: bool = False
     expression: str | None = None
+    operators: tuple[str, ...] = ()
     job: JobRef | None = None
     run: str | None = None
     reported_by: str
@@ -177,6 +178,7 @@ class JobSummary(Struct, frozen=True, kw_only=True):
     tags: tuple[Tag, ...] = ()
     last_seen: datetime | None = None
     last_run: RunSummary | None = None
+    columns: tuple[str, ...] = ()
 
 
 class Check(Struct, frozen=True):

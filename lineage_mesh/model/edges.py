@@ -27,6 +27,7 @@ class Shape(IntEnum):
     BLIND = 4  # asset to asset; the job gave no column lineage
     SOURCELESS = 5  # marks a target column as coming from no input; never shown
     NAMESAKE = 6  # column to asset, whose column of that name has no stated origin
+    DOUBTED = 7  # asset to a column that may draw on any of its columns; never shown as it is
 
 
 class Label(NamedTuple):
@@ -35,6 +36,8 @@ class Label(NamedTuple):
     subtypes: tuple[str, ...] = ()
     masking: bool = False
     expression: str = ""
+    operators: tuple[str, ...] = ()
+    parsed: bool = False  # found in the SQL of a run that an emitter reported
 
 
 def vertex(assets: Ints, columns: Ints | int) -> Ints:

@@ -18,6 +18,7 @@ Count: TypeAlias = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 
 WHOLE = -1  # in a derivation's edges: the asset itself, not a column
 ALL_COLUMNS = "all_columns"  # the subtype of an edge between assets that stands for SELECT *
+OPAQUE, UNPARSED = "opaque", "unparsed"  # reasons for doubt
 FRAGMENT_BYTES = 48 * 1024
 
 
@@ -78,6 +79,22 @@ class Transform(Record, frozen=True, order=True):
     subtypes: tuple[str, ...] = ()
     masking: bool = False
     expression: str = ""
+    operators: tuple[str, ...] = ()
+
+
+class Doubt(Record, frozen=True, order=True):
+    """A part of a statement that could not be resolved. The numbers are indices into its derivation."""
+
+    reason: str
+    subject: str
+    sources: tuple[int, ...] = ()  # those that it may draw on
+    columns: tuple[int, ...] = ()  # the columns of theirs that it may be; none means any
+    target: int = WHOLE
+
+    @property
+    def hides_tables(self) -> bool:
+        """Whether the derivation may lack sources, and not only column edges."""
+        return not self.sources or self.reason in (OPAQUE, UNPARSED)
 
 
 class Assertion(Record, frozen=True):
@@ -134,6 +151,8 @@ class Derivation(Content, frozen=True, tag=3):
     sourceless: tuple[int, ...] = ()  # output columns said to come from no input
     uncovered: tuple[int, ...] = ()  # output columns whose origin is not given
     schema_unknown: bool = False  # so there may be more of those
+    exact: bool = False  # read from the code: but for stars and doubts, what has no edge has no effect
+    doubts: tuple[Doubt, ...] = ()
 
     def __post_init__(self) -> None:
         if len(self.edges) % 4:
@@ -143,6 +162,8 @@ class Derivation(Content, frozen=True, tag=3):
             (self.edges[1::4] + self.edges[2::4], WHOLE, len(self.columns)),
             (self.edges[3::4], 0, len(self.transforms)),
             (self.sourceless + self.uncovered, 0, len(self.columns)),
+            *((doubt.sources, 0, len(self.sources)) for doubt in self.doubts),
+            *(((*doubt.columns, doubt.target), WHOLE, len(self.columns)) for doubt in self.doubts),
         ):
             if indices and not low <= min(indices) <= max(indices) < limit:
                 raise ValueError("an index is out of range")
@@ -183,6 +204,16 @@ class Observation(Derived, frozen=True, tag=4):
     error_class: str | None = None
     nominal_start: Instant | None = None
     nominal_end: Instant | None = None
+    amends: bytes = b""  # the `shape` of an emitter's observation, to whose run this one adds
+
+    @property
+    def shape(self) -> bytes:
+        """What tells the observation from its job's others where it has no run id."""
+        return self.amends or digest(encode((self.event_time, self.uses)))
+
+    @property
+    def run_source(self) -> Source:
+        return Source.EMITTER if self.amends else self.source
 
 
 class Retraction(Derived, frozen=True, tag=5):
@@ -248,7 +279,18 @@ def short_hash(value: object, size: int) -> int:
 
 def addressed(content: C) -> C:
     """Gives content, made with an empty id, the hash of its fields as its id."""
-    return msgspec.structs.replace(content, id=digest(encode(content)))
+    return msgspec.structs.replace(content, id=digest(encode(_hashed_fields(content))))
+
+
+def _hashed_fields(content: Content) -> object:
+    """A derivation that uses none of the fields added since the first format keeps the id it had then."""
+    if not isinstance(content, Derivation) or content.exact or content.doubts:
+        return content
+    if any(each.operators for each in content.transforms):
+        return content
+    fields = msgspec.structs.astuple(content)
+    transforms = [msgspec.structs.astuple(each)[:4] for each in content.transforms]
+    return (content.__struct_config__.tag, *fields[:4], transforms, *fields[5:10])
 
 
 def pieces(body: bytes) -> Iterator[bytes]:

@@ -54,6 +54,9 @@ class Output(Struct, array_like=True):
     previous: int | None = None
     view: bool = False
     named_at: int = BEGINNING  # when an event last named it
+    parsed: set[bytes] = field(default_factory=set)  # derivations from the SQL that an emitter sent
+    parsed_at: int = BEGINNING
+    reported: bool = False  # else only that SQL names it
 
 
 class Run(Struct, array_like=True):
@@ -90,12 +93,19 @@ class Run(Struct, array_like=True):
     def add_output(self, event: Observation, asset: int, use: Use, write: Write) -> None:
         output = self.outputs.setdefault(asset, Output())
         output.view |= write.view
+        output.reported |= not event.amends
         output.named_at = max(output.named_at, event.event_time)
         self.writing_since = min(self.writing_since, event.event_time)
         lifecycle = (event.event_time, use.lifecycle, use.previous or b"")
         if use.lifecycle and lifecycle > output.lifecycle:
             output.lifecycle, output.previous = lifecycle, write.previous
         if use.derivation is None:
+            return
+        if event.amends:
+            if event.event_time > output.parsed_at:
+                output.parsed, output.parsed_at = set(), event.event_time
+            if event.event_time == output.parsed_at:
+                output.parsed.add(use.derivation)
             return
         # An OpenLineage facet sent again replaces the earlier one; statements from other sources add up.
         rank = (write.exclusive, event.event_time)
@@ -128,13 +138,13 @@ class Run(Struct, array_like=True):
             if output.rank[0] and output.rank[1] < self.restated_at:
                 continue
             # A rename that lists the old name as its input moves lineage; it does not make any.
-            inputs = () if output.rank[0] else tuple(each for each in paired if each != output.previous)
-            if inputs or output.derivations:
+            unpaired = output.rank[0] or not output.reported
+            inputs = () if unpaired else tuple(each for each in paired if each != output.previous)
+            derivations = tuple(sorted(output.derivations | output.parsed))
+            if inputs or derivations:
                 parent = self.parent if lane == Lane.SETTLED else ""
                 standing = output.view or self.state == State.DECLARED
-                yield Claim(
-                    asset, lane, at, seen, parent, inputs, tuple(sorted(output.derivations)), standing
-                )
+                yield Claim(asset, lane, at, seen, parent, inputs, derivations, standing)
             elif lane == Lane.SETTLED:
                 yield Claim(asset, Lane.BARE, at, at, "", (), (), False)
 

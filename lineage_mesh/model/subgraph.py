@@ -7,10 +7,12 @@ from typing import TypeVar, overload
 
 from lineage_mesh.model.answers import Edge, JobRef, Node, Ref, Summary
 from lineage_mesh.model.arrays import NO_INTS, Ints
+from lineage_mesh.model.facts import Source
 from lineage_mesh.model.times import to_datetime
 
 T = TypeVar("T")
 SUBTYPE_SEPARATOR = ","
+OPERATOR_SEPARATOR = "\n"
 
 
 def _integers() -> Ints:
@@ -47,6 +49,9 @@ class Subgraph:
     label_subtypes: list[str] = field(default_factory=list)
     label_masking: Ints = field(default_factory=_integers)
     label_expression: list[str] = field(default_factory=list)
+    # A server of the first release sends neither.
+    label_operators: list[str] = field(default_factory=list)
+    label_parsed: Ints = field(default_factory=_integers)
 
     maker_place: Ints = field(default_factory=_integers)
     maker_job: list[str] = field(default_factory=list)
@@ -116,6 +121,10 @@ class _Rows:
         source, target = self._ref(graph.edge_source.item(index)), self._ref(graph.edge_target.item(index))
         label, maker = graph.edge_label.item(index), graph.edge_maker.item(index)
         subtypes = graph.label_subtypes[label]
+        operators = graph.label_operators[label] if graph.label_operators else ""
+        made = self._maker(maker)
+        if len(graph.label_parsed) and graph.label_parsed.item(label):
+            made = {**made, "reported_by": str(Source.PARSER)}
         return Edge(
             source=source,
             target=target,
@@ -123,9 +132,10 @@ class _Rows:
             subtypes=tuple(subtypes.split(SUBTYPE_SEPARATOR)) if subtypes else (),
             masking=bool(graph.label_masking.item(label)),
             expression=graph.label_expression[label] or None,
+            operators=tuple(operators.split(OPERATOR_SEPARATOR)) if operators else (),
             possible=bool(graph.edge_possible.item(index)),
             crosses_regions=source.region != target.region,
-            **self._maker(maker),  # type: ignore[arg-type]
+            **made,  # type: ignore[arg-type]
         )
 
     def _ref(self, node: int) -> Ref:

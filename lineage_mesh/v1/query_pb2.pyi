@@ -323,7 +323,7 @@ class IdentityLink(_message.Message):
     def __init__(self, left: _Optional[_Union[_common_pb2.Ref, _Mapping]] = ..., right: _Optional[_Union[_common_pb2.Ref, _Mapping]] = ..., evidence: _Optional[str] = ...) -> None: ...
 
 class JobSummary(_message.Message):
-    __slots__ = ("job", "parent", "engine", "owners", "tags", "last_seen", "last_run", "description")
+    __slots__ = ("job", "parent", "engine", "owners", "tags", "last_seen", "last_run", "description", "columns")
     JOB_FIELD_NUMBER: _ClassVar[int]
     PARENT_FIELD_NUMBER: _ClassVar[int]
     ENGINE_FIELD_NUMBER: _ClassVar[int]
@@ -332,6 +332,7 @@ class JobSummary(_message.Message):
     LAST_SEEN_FIELD_NUMBER: _ClassVar[int]
     LAST_RUN_FIELD_NUMBER: _ClassVar[int]
     DESCRIPTION_FIELD_NUMBER: _ClassVar[int]
+    COLUMNS_FIELD_NUMBER: _ClassVar[int]
     job: _common_pb2.JobRef
     parent: _common_pb2.JobRef
     engine: str
@@ -340,7 +341,8 @@ class JobSummary(_message.Message):
     last_seen: _timestamp_pb2.Timestamp
     last_run: RunSummary
     description: str
-    def __init__(self, job: _Optional[_Union[_common_pb2.JobRef, _Mapping]] = ..., parent: _Optional[_Union[_common_pb2.JobRef, _Mapping]] = ..., engine: _Optional[str] = ..., owners: _Optional[_Iterable[_Union[Owner, _Mapping]]] = ..., tags: _Optional[_Iterable[_Union[Tag, _Mapping]]] = ..., last_seen: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., last_run: _Optional[_Union[RunSummary, _Mapping]] = ..., description: _Optional[str] = ...) -> None: ...
+    columns: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, job: _Optional[_Union[_common_pb2.JobRef, _Mapping]] = ..., parent: _Optional[_Union[_common_pb2.JobRef, _Mapping]] = ..., engine: _Optional[str] = ..., owners: _Optional[_Iterable[_Union[Owner, _Mapping]]] = ..., tags: _Optional[_Iterable[_Union[Tag, _Mapping]]] = ..., last_seen: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., last_run: _Optional[_Union[RunSummary, _Mapping]] = ..., description: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class RunSummary(_message.Message):
     __slots__ = ("id", "state", "started", "ended", "error_class")

@@ -75,10 +75,17 @@ def _print_identity(terminal: Terminal, details: AssetDetails) -> None:
 
 def _print_jobs(terminal: Terminal, title: str, jobs: Sequence[JobSummary], total: int) -> None:
     rows = [
-        (each.job.name, each.job.region, each.engine, _owners(each.owners), _outcome(each.last_run))
+        (
+            each.job.name,
+            each.job.region,
+            each.engine,
+            _owners(each.owners),
+            _outcome(each.last_run),
+            ", ".join(each.columns),
+        )
         for each in sorted(jobs, key=lambda each: str(each.job))
     ]
-    _section(terminal, title, ("JOB", "REGION", "ENGINE", "OWNERS", "LAST RUN"), rows)
+    _section(terminal, title, ("JOB", "REGION", "ENGINE", "OWNERS", "LAST RUN", "COLUMNS"), rows)
     if total > len(jobs):
         terminal.line(more_label(total - len(jobs), "only the most recent are listed"))
 

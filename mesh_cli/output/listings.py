@@ -83,13 +83,14 @@ def print_edges(stream: EdgeStream, limit: int) -> None:
     first = heapq.nsmallest(limit, (edge for edge, _ in zip(stream, counter, strict=False)), key=_edge_order)
     total = next(counter)
     terminal.table(
-        ("SOURCE", "TARGET", "KIND", "JOB", "EXPRESSION", "NOTES"),
+        ("SOURCE", "TARGET", "KIND", "JOB", "OPERATORS", "EXPRESSION", "NOTES"),
         (
             (
                 ref_label(edge.source),
                 ref_label(edge.target),
                 edge_kind(edge),
                 edge.job.name if edge.job else None,
+                " ".join(edge.operators),
                 expression_label(edge),
                 edge_marks(edge),
             )

@@ -15,6 +15,7 @@ from lineage_mesh.model.facts import (
     AssetDescription,
     Content,
     Derivation,
+    Doubt,
     Name,
     Observation,
     Transform,
@@ -121,6 +122,16 @@ def _without_constants(data: bytes) -> bytes:
     return json.dumps(value, ensure_ascii=False).encode(errors="replace")
 
 
+class Doubted(NamedTuple):
+    """A `Doubt` by names."""
+
+    reason: str
+    subject: str
+    sources: frozenset[Name] = frozenset()
+    columns: tuple[str, ...] = ()
+    target: str | None = None
+
+
 class DerivationBuilder:
     """Gathers edges in any order and gives them one canonical form."""
 
@@ -131,6 +142,8 @@ class DerivationBuilder:
         self.sourceless: set[str] = set()
         self.uncovered: set[str] = set()
         self.schema_unknown = False
+        self.exact = False
+        self.doubts: set[Doubted] = set()
 
     def add(self, source: Name, source_column: str | None, target_column: str | None, how: Transform) -> None:
         self.sources.add(source)
@@ -138,12 +151,23 @@ class DerivationBuilder:
 
     def build(self, *, exclusive: bool) -> Packed:
         columns = {edge[1] for edge in self.edges} | {edge[2] for edge in self.edges}
+        columns.update(name for doubt in self.doubts for name in (*doubt.columns, doubt.target))
         names = sorted({*self.sourceless, *self.uncovered, *(name for name in columns if name is not None)})
         sources, transforms = sorted(self.sources), sorted({edge[3] for edge in self.edges})
         column: dict[str | None, int] = {None: WHOLE, **{name: index for index, name in enumerate(names)}}
         source = {name: index for index, name in enumerate(sources)}
         how = {transform: index for index, transform in enumerate(transforms)}
         rows = sorted([(source[s], column[left], column[right], how[t]) for s, left, right, t in self.edges])
+        doubts = (
+            Doubt(
+                doubt.reason,
+                doubt.subject,
+                tuple(sorted(source[name] for name in doubt.sources)),
+                tuple(column[name] for name in doubt.columns),
+                column[doubt.target],
+            )
+            for doubt in self.doubts
+        )
         derivation = Derivation(
             b"",
             self.output,
@@ -155,5 +179,7 @@ class DerivationBuilder:
             tuple(sorted(column[name] for name in self.sourceless)),
             tuple(sorted(column[name] for name in self.uncovered)),
             self.schema_unknown,
+            self.exact,
+            tuple(sorted(doubts)),
         )
         return pack(derivation)

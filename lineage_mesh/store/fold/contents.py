@@ -24,6 +24,7 @@ class DescribedAsset(NamedTuple):
     kind: str | None
     templated: bool
     symlinks: tuple[tuple[int, int], ...] | None  # (name, location)
+    has_columns: bool
 
 
 class DescribedJob(NamedTuple):
@@ -119,7 +120,8 @@ class Contents:
             asset = self.asset_id(region, content.name)
             kind = content.kind if content.kind in ASSET_KINDS else None
             templated = place_of(content.name.namespace).holds_paths and rules.asset(content.name).templated
-            resolved = DescribedAsset(row, asset, kind, templated, self._symlinks(region, asset, content))
+            symlinks = self._symlinks(region, asset, content)
+            resolved = DescribedAsset(row, asset, kind, templated, symlinks, bool(content.columns))
         elif isinstance(content, JobDescription):
             names = (content.name.namespace, rules.job(content.name.name), content.stable_name)
             flags = (rules.excludes_job(content.name), content.streaming, content.snapshots)

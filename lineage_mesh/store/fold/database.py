@@ -6,7 +6,7 @@ from pathlib import Path
 from lineage_mesh.store.sqlite import connect
 
 # Raise this whenever the tables or the meaning of the fold change.
-VERSION = 4
+VERSION = 5
 
 _SCHEMA = """
 CREATE TABLE progress (recipe TEXT, position INTEGER, digest BLOB);
@@ -35,6 +35,8 @@ CREATE INDEX runs_by_time ON runs (writer, outcome, seen, parent);
 
 CREATE TABLE sightings (asset INTEGER, role INTEGER, writer INTEGER, content INTEGER, at INTEGER, origin BLOB,
     PRIMARY KEY (asset, role, writer, content, at, origin)) WITHOUT ROWID;
+CREATE TABLE schemas (asset INTEGER, role INTEGER, writer INTEGER, content INTEGER,
+    PRIMARY KEY (asset, role, writer, content)) WITHOUT ROWID;
 CREATE TABLE measures (asset INTEGER, name TEXT, at INTEGER, origin BLOB, writer INTEGER, body BLOB,
     PRIMARY KEY (asset, name, at, origin, writer)) WITHOUT ROWID;
 

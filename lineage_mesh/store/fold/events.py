@@ -4,7 +4,7 @@ import sqlite3
 
 from lineage_mesh.model.facts import Derived, Observation, decode, digest, encode
 from lineage_mesh.store.fold.contents import Contents
-from lineage_mesh.store.fold.dictionaries import SOURCES, Writers
+from lineage_mesh.store.fold.dictionaries import Writers
 from lineage_mesh.store.fold.runs import Event, Runs
 from lineage_mesh.store.fold.sightings import Sightings
 from lineage_mesh.store.sqlite import insert_rows
@@ -64,18 +64,23 @@ class Events:
 
     def _place(self, region: str, name: str, event: Event, body: bytes) -> None:
         writer = self._writers.intern(
-            region, event.job.namespace if event.job else "", name, event.fact.source
+            region, event.job.namespace if event.job else "", name, event.fact.run_source
         )
         self._writers.update(writer, self._writers.seen, True)
         key = event.run_key
         self._unsaved.append((event.fact.origin, writer, key, body))
-        self._sightings.add(writer, event)
+        self._sightings.add(self._witness(writer, event), event)
         self._runs.add(writer, key, event)
+
+    def _witness(self, writer: int, event: Event) -> int:
+        """An amendment joins the emitter's run, but describes assets in its own source's name."""
+        fact = event.fact
+        return self._writers.intern(*self._writers.key(writer), fact.source) if fact.amends else writer
 
     def _remove(self, row: int, writer: int, event: Event) -> None:
         self.save()
         self._db.execute("DELETE FROM events WHERE id = ?", (row,))
-        self._sightings.remove(writer, event)
+        self._sightings.remove(self._witness(writer, event), event)
         self._runs.rebuild(writer, event.run_key)
         remains = self._db.execute("SELECT 1 FROM events WHERE writer = ? LIMIT 1", (writer,)).fetchone()
         self._writers.update(writer, self._writers.seen, bool(remains))
@@ -84,7 +89,7 @@ class Events:
         """Moves the run's other events if its job's name is no longer `old_name`; returns the name."""
         assert event.job is not None
         name = self._job_name(region, event)
-        writer = self._writers.find(region, event.job.namespace, old_name, event.fact.source)
+        writer = self._writers.find(region, event.job.namespace, old_name, event.fact.run_source)
         if name != old_name and writer is not None:
             self.save()
             query = "SELECT id, body FROM events WHERE writer = ? AND run = ?"
@@ -100,12 +105,11 @@ class Events:
         withdrawn = []
         query = "SELECT id, writer, body FROM events WHERE origin = ?"
         for row, writer, body in self._db.execute(query, (newer.origin,)).fetchall():
-            if (self._writers.key(writer)[0], SOURCES[self._writers.source[writer]]) == (
-                region,
-                newer.source,
-            ):
-                withdrawn.append(self._read(region, body))
-                self._remove(row, writer, withdrawn[-1])
+            if self._writers.key(writer)[0] == region:
+                event = self._read(region, body)
+                if event.fact.source == newer.source:
+                    withdrawn.append(event)
+                    self._remove(row, writer, event)
         for event in withdrawn:
             if event.job and event.job.stable_name:
                 name = self._job_name(region, event)
@@ -121,4 +125,4 @@ class Events:
 
 def _run_as_sent(region: str, event: Event) -> bytes:
     job = event.job and (event.job.namespace, event.job.name)
-    return digest(encode((region, event.fact.source, job, event.run_key)))
+    return digest(encode((region, event.fact.run_source, job, event.run_key)))

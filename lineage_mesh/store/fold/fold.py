@@ -69,6 +69,7 @@ class Fold:
         self.writer_count = 0
         self.applied: Mapping[bytes, tuple[str, int]] = {}  # log id: region, facts folded
         self.quarantined = 0
+        self._redescribed: set[int] = set()
         self.publish()
 
     def close(self) -> None:
@@ -77,6 +78,12 @@ class Fold:
     def quarantine(self, limit: int) -> list[tuple[str, str]]:
         """(region, description) of the first facts that could not be folded."""
         return self._quarantine[: min(limit, self.quarantined)]
+
+    def take_redescribed(self) -> set[int]:
+        """The assets whose schemas may have changed since the last call. For one caller only."""
+        with self.lock:
+            taken, self._redescribed = self._redescribed, set()
+        return taken
 
     def apply(self, batch: Sequence[StoredFact], refuse: str | None = None) -> None:
         """With `refuse`, quarantines the facts for that reason without looking at them."""
@@ -104,6 +111,8 @@ class Fold:
             self.writer_count = len(self.writers.name)
             self.applied = dict(self._applied)
             self.quarantined = len(self._quarantine)
+            self._redescribed |= self._sightings.redescribed
+            self._sightings.redescribed.clear()
             self.position = self._position
 
     def _add(self, stored: StoredFact, body: bytes) -> None:

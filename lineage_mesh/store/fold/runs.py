@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from lineage_mesh.model.facts import Observation, Role, State, Use, decode, digest, encode, short_hash
+from lineage_mesh.model.facts import Observation, Role, State, Use, decode, encode, short_hash
 from lineage_mesh.model.runs import Change, Claim, Lane, Run, Write
 from lineage_mesh.model.timeline import Member, Round, merge_rounds, patience
 from lineage_mesh.store.fold.bindings import Bindings
@@ -58,7 +58,7 @@ class Event(NamedTuple):
     @property
     def run_key(self) -> str:
         if not self.fact.run_id:
-            return _APART + digest(encode((self.fact.event_time, self.fact.uses))).hex()
+            return _APART + self.fact.shape.hex()
         if self.job and self.job.snapshots:
             return f"{self.fact.run_id}{_APART}{self.fact.event_time}"
         return self.fact.run_id

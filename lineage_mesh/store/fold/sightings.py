@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lineage_mesh.model.facts import Role, State, Use, encode
+from lineage_mesh.model.facts import Role, Source, State, Use, encode
 from lineage_mesh.model.names import ASSET_KINDS, place_of
 from lineage_mesh.model.times import LATEST
 from lineage_mesh.store.fold.assets import SEEN, WRITTEN, Assets
@@ -77,6 +77,9 @@ class Sightings:
         self._rows: list[tuple[object, ...]] = []
         self._measures: list[tuple[object, ...]] = []
         self._doubted: set[int] = set()
+        # The keys of the sightings that give a schema, so that it is found among any number of others.
+        self._schemas: set[tuple[int, int, int, int]] = set()
+        self.redescribed: set[int] = set()  # assets whose schema may have changed; the fold takes them
 
     def add(self, writer: int, event: Event) -> None:
         at, origin = event.fact.event_time, event.fact.origin
@@ -87,6 +90,11 @@ class Sightings:
                 self._doubted.add(asset)
             if described.symlinks is not None:
                 self._stitching.symlinks.add(asset, described.symlinks, at, at)
+                self.redescribed.add(asset)
+            # The columns that a query reads are no schema.
+            if described.has_columns and (use.role != Role.READ or event.fact.source != Source.PARSER):
+                self._schemas.add((asset, int(use.role), writer, described.row))
+                self.redescribed.add(asset)
             if use.statistics or use.assertions:
                 self._measures.extend(
                     (asset, name, at, origin, writer, body) for name, body in _measures(use)
@@ -104,6 +112,7 @@ class Sightings:
                     "DELETE FROM measures WHERE (asset, name, at, origin, writer) = (?,?,?,?,?)", key
                 )
             self._doubted.add(asset)
+            self.redescribed.add(asset)
 
     def settle(self) -> None:
         self._flush()
@@ -121,6 +130,8 @@ class Sightings:
     def _flush(self) -> None:
         insert_rows(self._db, "INSERT OR IGNORE INTO sightings", self._rows)
         insert_rows(self._db, "INSERT OR IGNORE INTO measures", self._measures)
+        insert_rows(self._db, "INSERT OR IGNORE INTO schemas", list(self._schemas))
+        self._schemas.clear()
         self._rows.clear()
         self._measures.clear()
 

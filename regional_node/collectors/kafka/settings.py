@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, SecretStr, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from lineage_mesh.api.settings import read_text
 from lineage_mesh.model.errors import ConfigError
@@ -32,7 +32,8 @@ def _topics(topics: tuple[str, ...]) -> tuple[str, ...]:
 
 def _flattened(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
     """TOML reads a dotted key as nested tables, and a variable's name cannot hold a dot."""
-    for key, value in table.items():
+    # The environment's spelling goes last, so that it wins.
+    for key, value in sorted(table.items(), key=lambda item: "_" in item[0]):
         name = prefix + key.replace("_", ".")
         if isinstance(value, dict):
             yield from _flattened(value, f"{name}.")
@@ -58,7 +59,7 @@ class KafkaSettings(BaseModel):
     brokers: Annotated[str | None, BeforeValidator(_joined)] = None
     topics: Annotated[tuple[str, ...], BeforeValidator(_listed), AfterValidator(_topics)] = ()
     group: str | None = None
-    properties: Annotated[dict[str, SecretStr], BeforeValidator(_dotted)] = {}
+    properties: Annotated[dict[str, str], BeforeValidator(_dotted)] = Field(default={}, repr=False)
     properties_file: Path | None = None
     password_file: Path | None = None
 
@@ -71,7 +72,7 @@ class KafkaSettings(BaseModel):
     def client_properties(self, region: str) -> dict[str, str]:
         """For librdkafka. Reads the files, and raises ConfigError."""
         given = _read_properties(self.properties_file) if self.properties_file else {}
-        given |= {name: value.get_secret_value() for name, value in self.properties.items()}
+        given |= self.properties
         if self.password_file:
             given["sasl.password"] = read_text(self.password_file).rstrip("\r\n")
         for name, value in (("bootstrap.servers", self.brokers), ("group.id", self.group)):

@@ -103,5 +103,5 @@ def _count_jobs(view: View, bindings: Ints) -> int:
     used = occurring(view.fold.bindings.writer.values.take(bindings), len(writers.name))
     places, sources = writers.place.values.take(used), writers.source.values.take(used)
     if (sources == sources[:1]).all():
-        return len(used) - pick(writers.name, used).count("")
+        return len(used) - int(np.isin(writers.nameless, used).sum())
     return len({job for job in zip(places.tolist(), pick(writers.name, used), strict=True) if job[1]})

@@ -7,12 +7,12 @@ import numpy as np
 from lineage_mesh.analysis.assemble import assemble
 from lineage_mesh.analysis.lookup import current_columns
 from lineage_mesh.analysis.trail import Trail
-from lineage_mesh.analysis.view import COLUMN_SHAPES, TABLE_SHAPES, View, merge_hops
+from lineage_mesh.analysis.view import COLUMN_SHAPES, TABLE_SHAPES, View
 from lineage_mesh.model.arrays import Ints
 from lineage_mesh.model.edges import ASSET, vertex
 from lineage_mesh.model.requests import Direction, Level
 from lineage_mesh.model.subgraph import Subgraph
-from lineage_mesh.store.protocol import Hops
+from lineage_mesh.store.protocol import Hops, merge_hops
 
 _PAGE_ASSETS = 2048
 

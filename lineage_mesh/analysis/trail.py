@@ -5,11 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from lineage_mesh.analysis.view import View
-from lineage_mesh.model.arrays import Growing, Ints, concatenate, distinct
+from lineage_mesh.model.arrays import Growing, Ints, by_parts, concatenate, distinct
 from lineage_mesh.model.requests import Direction
-from lineage_mesh.store.protocol import Hops
+from lineage_mesh.store.protocol import Hops, merge_hops
 
 _SMALL_WALK = 10_000
+_SCAN_RATIO = 64
+_SCANNED_AT_ONCE = 1 << 17
 
 
 class Edges(NamedTuple):
@@ -53,48 +55,86 @@ class Trail:
         self._direction = direction
         self._numbers: _SparseNumbers | Ints = _SparseNumbers()
         self._dense = Growing(np.int32)
+        self._reached: list[Ints] = []
+        self._reached_count = 0
+        self._marks = Growing(np.bool_)  # by handle: takes the place of `_reached` in a large layer
         self.handles = Growing(np.int32)
         self.vertices = Growing(np.int64)
         self._depths: list[Ints] = []
-        self._edges: list[Edges] = []
+        self._hops: list[tuple[Hops, bool]] = []
 
     def __len__(self) -> int:
         return len(self.handles)
 
     def visit(self, handles: Ints, depth: int) -> None:
         """Makes nodes of the handles that are new."""
-        count = len(self)
-        if len(self._dense) or count + len(handles) > _SMALL_WALK:
+        if len(self._dense) or len(self) + len(handles) > _SMALL_WALK:
             self._use_dense_numbers()
         handles = distinct(handles)  # in order, so that what follows reads memory in order
-        new = handles[self._numbers.take(handles) == 0]
-        if len(new):
-            self._numbers[new] = np.arange(count + 1, count + len(new) + 1, dtype=np.int32)
-            self.handles.extend(new)
-            self.vertices.extend(self._view.vertices.vertices(new))
-            self._depths.append(np.full(len(new), depth, np.int16 if depth < 2**15 else np.int32))
+        self._add(handles.compress(self._numbers.take(handles) == 0), depth)
+
+    def reach(self, handles: Ints) -> None:
+        """Notes handles for `visit_reached`."""
+        self._reached.append(handles)
+        self._reached_count += len(handles)
+        if self._is_large_layer():
+            self._marks.grow_to(len(self._view.vertices))
+            while self._reached:
+                self._marks.values[self._reached.pop().astype(np.intp)] = True
+
+    def visit_reached(self, depth: int) -> None:
+        if self._is_large_layer():
+            self._use_dense_numbers()
+            marks = self._marks.values
+            for start in range(0, len(marks), _SCANNED_AT_ONCE):
+                handles = marks[start : start + _SCANNED_AT_ONCE].nonzero()[0]
+                handles += start
+                self._add(handles.compress(self._numbers.take(handles) == 0), depth)
+            marks[:] = False
+        if self._reached:
+            self.visit(concatenate(self._reached), depth)
+        self._reached, self._reached_count = [], 0
 
     def numbers(self, handles: Ints) -> Ints:
         numbers = self._numbers.take(handles)
         numbers -= 1
         return numbers
 
+    def add_edges(self, hops: Hops, *, possible: bool = False) -> None:
+        """The owners are node numbers, and the neighbours must have been visited by the end."""
+        self._hops.append((hops, possible))
+
+    def finish(self) -> Reach:
+        parts, self._hops = self._hops, []
+        near, far, label, maker = merge_hops(hops for hops, _ in parts)
+        possible = np.zeros(len(near), np.int8)
+        start = 0
+        for hops, doubtful in parts:
+            stop = start + len(hops.owner)
+            if doubtful:
+                possible[start:stop] = 1
+            start = stop
+        del parts
+        far = by_parts(self.numbers, far, np.int32)
+        ends = (near, far) if self._direction == Direction.DOWNSTREAM else (far, near)
+        return Reach(self.vertices.values, concatenate(self._depths), Edges(*ends, label, maker, possible))
+
+    def _is_large_layer(self) -> bool:
+        """Whether to scan marks for the whole graph is less work than to sort the layer."""
+        return self._reached_count > max(_SMALL_WALK, len(self._view.vertices) // _SCAN_RATIO)
+
+    def _add(self, new: Ints, depth: int) -> None:
+        if len(new):
+            self._numbers[new] = np.arange(len(self) + 1, len(self) + len(new) + 1, dtype=np.int32)
+            self.handles.extend(new)
+            self.vertices.extend(self._view.vertices.vertices(new))
+            self._depths.append(np.full(len(new), depth, np.int16 if depth < 2**15 else np.int32))
+
     def _use_dense_numbers(self) -> None:
-        fresh = not len(self._dense)
-        self._dense.grow_to(len(self._view.vertices))
+        fresh, size = not len(self._dense), len(self._view.vertices)
+        self._dense.grow_to(size)
         self._numbers = self._dense.values
         if fresh:
             self._numbers[self.handles.values] = np.arange(1, len(self) + 1)
-
-    def add_edges(self, hops: Hops, *, possible: bool = False) -> None:
-        """The owners are node numbers, and the neighbours have been visited."""
-        near, far = hops.owner, self.numbers(hops.neighbour)
-        ends = (near, far) if self._direction == Direction.DOWNSTREAM else (far, near)
-        # Copies, as a store's arrays may be views that would keep much more alive.
-        self._edges.append(
-            Edges(*ends, hops.label.copy(), hops.binding.copy(), np.full(len(near), possible, np.int8))
-        )
-
-    def finish(self) -> Reach:
-        edges = Edges(*(concatenate([part[field] for part in self._edges]) for field in range(5)))
-        return Reach(self.vertices.values, concatenate(self._depths), edges)
+            self.handles.reserve(size)
+            self.vertices.reserve(size)

@@ -2,12 +2,11 @@
 
 import threading
 from array import array
-from collections.abc import Iterable
 
 import numpy as np
 
 from lineage_mesh.model.answers import Gap, Ref
-from lineage_mesh.model.arrays import Flags, Ints, concatenate, distinct, join
+from lineage_mesh.model.arrays import Flags, Ints, distinct, join
 from lineage_mesh.model.edges import ASSET, Shape, asset_of, column_of, vertex
 from lineage_mesh.model.requests import Direction, EdgeFilter
 from lineage_mesh.model.times import FOREVER, LATEST
@@ -30,11 +29,6 @@ TABLE_SHAPES = shapes(Shape.COVERED, Shape.OPAQUE, Shape.BLIND)
 COLUMN_SHAPES = shapes(Shape.COLUMN, Shape.INFLUENCE)
 UNMAPPED_SHAPES = shapes(Shape.OPAQUE, Shape.BLIND)
 _PROVES_COLUMN = shapes(Shape.COLUMN, Shape.INFLUENCE, Shape.SOURCELESS, Shape.DOUBTED)
-
-
-def merge_hops(parts: Iterable[Hops]) -> Hops:
-    filled = [part for part in parts if len(part.owner)]
-    return Hops(*(concatenate(list(arrays)) for arrays in zip(*filled, strict=True))) if filled else NO_HOPS
 
 
 class View:
@@ -72,12 +66,12 @@ class View:
         self.check_cancelled()
         if not len(vertices):
             return NO_HOPS
-        handles = self.vertices.handles(vertices) if handles is None else handles
+        handles = self._reader.frontier(vertices) if handles is None else handles
         if not self.snapshot.has_aliases:
             return self._reader.step(handles, direction, self.in_force)
         names, owners = self.snapshot.other_names(asset_of(vertices))
         if len(names):
-            others = self.vertices.handles(vertex(names, column_of(vertices.take(owners))))
+            others = self._reader.frontier(vertex(names, column_of(vertices.take(owners))))
             hops = self._reader.step(np.concatenate([handles, others]), direction, self.in_force)
             borrowed = (hops.owner >= len(handles)).nonzero()[0]
             hops.owner[borrowed] = owners.take(hops.owner.take(borrowed) - len(handles))

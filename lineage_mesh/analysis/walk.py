@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from lineage_mesh.analysis.doubts import report_doubts, written_as
+from lineage_mesh.analysis.doubts import written_as
 from lineage_mesh.analysis.trail import Reach, Trail
-from lineage_mesh.analysis.view import COLUMN_SHAPES, TABLE_SHAPES, UNMAPPED_SHAPES, View, merge_hops, shapes
+from lineage_mesh.analysis.view import COLUMN_SHAPES, TABLE_SHAPES, UNMAPPED_SHAPES, View, shapes
 from lineage_mesh.model.answers import Gap
 from lineage_mesh.model.arrays import Flags, Ints, concatenate, distinct, join, occurring
 from lineage_mesh.model.edges import ASSET, FIRST_COLUMN, UNKNOWN_COLUMNS, Shape, asset_of, column_of, vertex
@@ -19,9 +19,11 @@ from lineage_mesh.model.requests import Direction, Level
 from lineage_mesh.store.fold.assets import READ_UNMAPPED, WRITTEN_UNMAPPED
 from lineage_mesh.store.fold.bindings import EXACT, SCHEMA_UNKNOWN
 from lineage_mesh.store.fold.spans import PROVISIONAL
-from lineage_mesh.store.protocol import NO_HOPS, Hops
+from lineage_mesh.store.protocol import NO_HOPS, Hops, merge_hops
 
 _LISTED_GAPS = 100
+# A large frontier is expanded in parts that fit the processor's cache.
+_PART = 32_768
 _BLIND = shapes(Shape.BLIND)
 _MAPPED_IN_PART = shapes(Shape.COVERED, Shape.OPAQUE)
 _COVERED = shapes(Shape.COVERED)
@@ -84,24 +86,24 @@ class Walk:
                 self._spread(trail.vertices.values[first:])
             if self._depth == depth or (stop and stop(trail.vertices.values[first:])):
                 break
-            found = list(self._expand(first))
+            last = len(trail)
+            for part in range(first, last, _PART):
+                for hops, possible in self._expand(part, min(part + _PART, last)):
+                    self._follow(hops, possible)
             first = len(trail)
             self._depth += 1
-            for hops, possible in found:
-                self._follow(hops, possible)
+            trail.visit_reached(self._depth)
         self._report_unmapped()
-        reach = trail.finish()
-        report_doubts(self._view, self._direction, reach, concatenate(self._unmapped))
-        return reach
+        return trail.finish()
 
     def _follow(self, hops: Hops, possible: bool) -> None:
         if not len(hops.owner):
             return
-        self._trail.visit(hops.neighbour, self._depth)
+        self._trail.reach(hops.neighbour)
         if self._keep_edges:
             self._trail.add_edges(hops, possible=possible)
         else:
-            self.makers[hops.binding] = True
+            self.makers[hops.binding.astype(np.intp)] = True
 
     def _spread(self, vertices: Ints) -> None:
         assets = asset_of(vertices[column_of(vertices) == ASSET])
@@ -109,10 +111,10 @@ class Walk:
             columns = self._view.with_edges(self._view.columns_ever(assets))
             self._trail.visit(self._view.vertices.handles(columns), self._depth)
 
-    def _expand(self, first: int) -> Found:
+    def _expand(self, first: int, last: int) -> Found:
         view, direction = self._view, self._direction
-        vertices, handles = self._trail.vertices.values[first:], self._trail.handles.values[first:]
-        nodes: Ints = np.arange(first, first + len(vertices), dtype=np.int32)
+        vertices, handles = self._trail.vertices.values[first:last], self._trail.handles.values[first:last]
+        nodes: Ints = np.arange(first, last, dtype=np.int32)
         if self._level == Level.TABLE:
             yield _from(nodes, view.shaped(view.hops(vertices, direction, handles), TABLE_SHAPES)), False
             yield _from(nodes, view.replication(vertices, direction)), False

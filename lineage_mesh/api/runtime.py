@@ -9,7 +9,7 @@ import sys
 # How long a busy thread may keep the GIL from the event loop. Python's 5 ms would show in every answer.
 _SWITCH_SECONDS = 0.0005
 _TRIM_SECONDS = 5
-_M_ARENA_MAX = -8
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
@@ -20,6 +20,9 @@ def tune_runtime() -> None:
     if _GLIBC:
         # Else each thread keeps, in an arena of its own, the memory of the largest walk that it has run.
         _GLIBC.mallopt(_M_ARENA_MAX, 1)
+        # Small arrays reuse the heap's pages. Large ones get huge pages, and give them back when freed.
+        _GLIBC.mallopt(_M_MMAP_THRESHOLD, 4 << 20)
+        _GLIBC.mallopt(_M_TRIM_THRESHOLD, 64 << 20)
 
 
 async def return_free_memory() -> None:

@@ -1,5 +1,6 @@
 """Small numpy tools for graphs held as parallel arrays."""
 
+from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,13 +10,22 @@ Ints: TypeAlias = NDArray[Any]
 Flags: TypeAlias = NDArray[np.bool_]
 
 NO_INTS: Ints = np.empty(0, np.int32)
+_PART = 65_536
+
+
+def range_numbers(stops: Ints) -> Ints:
+    """For ranges that follow one another from 0, the number of each index's range.
+
+    Several times faster than `repeat`, which also keeps the GIL.
+    """
+    return np.bincount(stops)[:-1].cumsum()
 
 
 def ranges(starts: Ints, stops: Ints) -> tuple[Ints, Ints]:
     """Every index in the given ranges, and for each the number of its range."""
-    counts = stops - starts
-    owners = np.arange(len(counts), dtype=np.int32).repeat(counts)
-    indices = (stops - counts.cumsum()).take(owners)
+    ends = (stops - starts).cumsum()
+    owners = range_numbers(ends)
+    indices = (stops - ends).take(owners)
     indices += np.arange(len(owners))
     return indices, owners
 
@@ -25,7 +35,7 @@ def join(sorted_keys: Ints, wanted: Ints) -> tuple[Ints, Ints]:
     if not len(sorted_keys):
         return NO_INTS, NO_INTS
     starts = sorted_keys.searchsorted(wanted)
-    found = (sorted_keys.take(starts, mode="clip") == wanted).nonzero()[0].astype(np.int32)
+    found = (sorted_keys.take(starts, mode="clip") == wanted).nonzero()[0]
     if not len(found):
         return NO_INTS, NO_INTS
     places, owners = ranges(starts.take(found), sorted_keys.searchsorted(wanted.take(found), "right"))
@@ -49,25 +59,40 @@ def distinct(values: Ints) -> Ints:
     return ordered[keep]
 
 
+def parts_of(values: Ints) -> Iterator[Ints]:
+    """Pieces small enough for the arrays made from them to stay in the processor's cache."""
+    return (values[start : start + _PART] for start in range(0, len(values), _PART))
+
+
+def by_parts(function: Callable[[Ints], Ints], values: Ints, kind: DTypeLike) -> Ints:
+    """`function(values)`, where that works value by value, without large temporary arrays."""
+    if len(values) <= _PART:
+        return function(values).astype(kind, copy=False)
+    results = np.empty(len(values), kind)
+    for part, result in zip(parts_of(values), parts_of(results), strict=True):
+        result[:] = function(part)
+    return results
+
+
 def occurring(values: Ints, limit: int) -> Ints:
     """The sorted distinct values, all of which are in range(limit)."""
     if len(values) * 16 < limit:
         return distinct(values)
     present = np.zeros(limit, bool)
-    present[values.astype(np.intp, copy=False)] = True
+    for part in parts_of(values):
+        present[part.astype(np.intp)] = True
     return present.nonzero()[0]
 
 
 def renumber(values: Ints, limit: int) -> tuple[Ints, Ints]:
     """The distinct values, and each value's index among them in the smallest signed type that fits."""
-    values = values.astype(np.intp, copy=False)
-    used = occurring(values, limit)
+    used = occurring(values, limit).astype(np.intp, copy=False)
     kind = np.min_scalar_type(-len(used) - 1)
     if len(values) * 16 < limit:
         return used, used.searchsorted(values).astype(kind)
     numbers = np.empty(limit, kind)
     numbers[used] = np.arange(len(used))
-    return used, numbers.take(values)
+    return used, by_parts(numbers.take, values, kind)
 
 
 def first_of_each(keys: list[Ints], preferences: list[Ints]) -> Ints:
@@ -104,22 +129,23 @@ class Growing:
 
     def append(self, value: int) -> None:
         if self._size == len(self._buffer):
-            self._reserve(self._size + 1)
+            self.reserve(self._size + 1)
         self._buffer[self._size] = value
         self._size += 1
 
     def extend(self, values: Ints | list[int]) -> None:
         size = self._size + len(values)
-        self._reserve(size)
+        self.reserve(size)
         self._buffer[self._size : size] = values
         self._size = size
 
     def grow_to(self, size: int) -> None:
         """Pads with zeros."""
-        self._reserve(size)
+        self.reserve(size)
         self._size = max(size, self._size)
 
-    def _reserve(self, size: int) -> None:
+    def reserve(self, size: int) -> None:
+        """Makes room, so that growing to `size` copies nothing."""
         if size > len(self._buffer):
             # Pages that are never written cost no memory, so doubling is free.
             buffer = np.zeros(2 * size, self._buffer.dtype)

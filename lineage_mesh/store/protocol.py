@@ -5,9 +5,11 @@ When a binding is in force, and which names are one asset, is the fold's busines
 depends on a store knowing either.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+import numpy as np
 
 from lineage_mesh.model.arrays import NO_INTS, Flags, Ints
 from lineage_mesh.model.requests import Direction
@@ -35,10 +37,20 @@ class Hops(NamedTuple):
 NO_HOPS = Hops(NO_INTS, NO_INTS, NO_INTS, NO_INTS)
 
 
+def merge_hops(parts: Iterable[Hops]) -> Hops:
+    filled = [part for part in parts if len(part.owner)]
+    if len(filled) > 1:
+        return Hops(*map(np.concatenate, zip(*filled, strict=True)))
+    return filled[0] if filled else NO_HOPS
+
+
 class GraphReader(Protocol):
     """Serves one query, on one thread."""
 
     vertices: VertexTable
+
+    def frontier(self, vertices: Ints) -> Ints:
+        """Handles that serve only to `step` from, so a store need make none for a vertex without edges."""
 
     def step(self, frontier: Ints, direction: Direction, in_force: Flags) -> Hops:
         """The edges out of (downstream) or into (upstream) the handles, of the bindings marked in force.

@@ -7,6 +7,8 @@ import numpy as np
 from lineage_mesh.model.arrays import Growing, Ints, concatenate, ranges
 from lineage_mesh.model.edges import FIRST_COLUMN, vertex
 
+NO_HANDLE = 2**31 - 1
+
 
 class _Run(NamedTuple):
     vertices: Ints  # ascending
@@ -41,19 +43,25 @@ class VertexTable:
         found[own] = self._own.values.take(handles.take(own) - len(self._shared))
         return found
 
-    def handles(self, vertices: Ints) -> Ints:
-        """Vertices that have no handle yet get one."""
-        handles = np.full(len(vertices), -1, np.int32)
+    def find(self, vertices: Ints) -> Ints:
+        """Gives `NO_HANDLE` for a vertex that has none."""
+        handles = np.full(len(vertices), NO_HANDLE, np.int32)
         missing: Ints = np.arange(len(vertices))
         for run in (*self._shared_runs, *self._runs):
             places = run.vertices.searchsorted(vertices)
-            absent = run.vertices.take(places, mode="clip") != vertices
+            absent = (run.vertices.take(places, mode="clip") != vertices).nonzero()[0]
             handles[missing] = run.handles.take(places, mode="clip")
-            missing, vertices = missing[absent], vertices[absent]
-            if not len(missing):
+            if not len(absent):
                 return handles
-        if len(missing):
-            new, places = np.unique(vertices, return_inverse=True)
+            missing, vertices = missing.take(absent), vertices.take(absent)
+        handles[missing] = NO_HANDLE
+        return handles
+
+    def handles(self, vertices: Ints) -> Ints:
+        """Vertices that have no handle yet get one."""
+        handles = self.find(vertices)
+        if len(missing := (handles == NO_HANDLE).nonzero()[0]):
+            new, places = np.unique(vertices.take(missing), return_inverse=True)
             handles[missing] = places + len(self)
             self._add(new)
         return handles

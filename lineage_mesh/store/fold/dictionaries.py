@@ -130,6 +130,7 @@ class Writers:
         self._changed: set[int] = set()
         self.place = Growing(np.int32)
         self.name: list[str] = []
+        self.nameless: list[int] = []
         self.source = Growing(np.int8)
         self.seen = Growing(np.bool_)
         self.patience = Growing(np.int64)
@@ -156,6 +157,8 @@ class Writers:
             self.name.append(name)
             writer = names[name] = len(self.name) - 1
             self._changed.add(writer)
+            if not name:
+                self.nameless = [*self.nameless, writer]
         return writer
 
     def update(self, writer: int, column: Growing, value: int) -> None:

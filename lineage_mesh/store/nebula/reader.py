@@ -42,6 +42,9 @@ class NebulaReader:
         self._vouch = vouch
         self._ahead: _ReadAhead | None = None
 
+    def frontier(self, vertices: Ints) -> Ints:
+        return self.vertices.handles(vertices)
+
     def step(self, frontier: Ints, direction: Direction, in_force: Flags) -> Hops:
         vids = vid(self.vertices.vertices(frontier))
         near, far, rank = self._edges_at(vids, direction).T

@@ -117,7 +117,8 @@ class Growing:
         return self._size
 
     def __getitem__(self, index: int) -> int:
-        return int(self._buffer[index])
+        value: int = self._buffer.item(index)
+        return value
 
     def __setitem__(self, index: int, value: int) -> None:
         self._buffer[index] = value

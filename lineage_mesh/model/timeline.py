@@ -6,8 +6,9 @@ rounds repeat has one span, which ends at the first round without it, or at a dr
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
+from operator import sub
 from typing import NamedTuple, TypeAlias
 
 from lineage_mesh.model.times import FOREVER, HOUR
@@ -136,9 +137,29 @@ def splice(built: list[Span], stored: Iterable[Span], before: Round | None, afte
             tails[old.binding].end_like(old)
 
 
+def extend_spans(latest: Sequence[Span], rounds: Sequence[Round]) -> list[Span]:
+    """What becomes of the spans of a timeline's last round, when more follow and there are no cuts."""
+    running = {span.binding: span for span in latest}
+    spans: list[Span] = []
+    for at, tie, members in rounds:
+        continued = {}
+        for binding, since, first_run, seen, _, run, standing, parent in members:
+            old = running.pop(binding, None)
+            head = (
+                (old.first_at, old.first_tie, old.valid_from, old.first_run)
+                if old
+                else (at, tie, since, first_run)
+            )
+            continued[binding] = Span(binding, *head, at, tie, seen, run, standing, parent)
+        spans += [replace(span, valid_to=at) for span in running.values()]
+        running = continued
+    return [*spans, *running.values()]
+
+
 def patience(run_ends: Sequence[int]) -> int:
     """How long a job may stay silent before its edges are stale; 0 while its rhythm is unknown."""
-    intervals = sorted(later - earlier for earlier, later in pairwise(sorted(run_ends)))
+    ends = sorted(run_ends)
+    intervals = sorted(map(sub, ends[1:], ends))
     if len(intervals) < 2:
         return 0
     return max(HOUR, STALE_AFTER_INTERVALS * intervals[len(intervals) // 2])

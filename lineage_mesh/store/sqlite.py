@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
@@ -45,7 +46,12 @@ def insert_rows(
     while start < len(rows):
         # Powers of two keep the number of distinct statements small.
         count = min(_ROWS_PER_STATEMENT, 1 << (len(rows) - start).bit_length() - 1)
-        values = ",".join(["(" + ",".join("?" * len(rows[0])) + ")"] * count)
         parameters = list(chain.from_iterable(rows[start : start + count]))
-        connection.execute(f"{statement} VALUES {values} {suffix}", parameters)
+        connection.execute(_with_values(statement, count, len(rows[0]), suffix), parameters)
         start += count
+
+
+@lru_cache(512)
+def _with_values(statement: str, rows: int, width: int, suffix: str) -> str:
+    values = ",".join(["(" + ",".join("?" * width) + ")"] * rows)
+    return f"{statement} VALUES {values} {suffix}"

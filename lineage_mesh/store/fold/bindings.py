@@ -1,9 +1,11 @@
 """A binding is the set of edges that a writer gave an output. Each distinct one is stored once."""
 
 import sqlite3
+import struct
 from array import array
 from collections.abc import Iterator
 from itertools import chain
+from operator import itemgetter
 from typing import NamedTuple
 
 import msgspec
@@ -34,6 +36,7 @@ DOUBTED = 8  # part of the code could not be resolved
 SOURCES_IN_DOUBT = 16  # ... and may hide sources
 
 _BATCH_BYTES = 8 << 20
+_source_and_transform = itemgetter(0, 3)
 _decode_recipe = msgspec.msgpack.Decoder(tuple[tuple[int, ...], tuple[bytes, ...]]).decode
 
 
@@ -83,7 +86,9 @@ class Bindings:
         self, writer: int, output: int, inputs: tuple[int, ...], derivations: tuple[bytes, ...]
     ) -> int:
         key = digest(encode((writer, output, inputs, derivations)))
-        row = self._db.execute("SELECT id FROM bindings WHERE hash = ?", (key,)).fetchone()
+        row = self._db.execute(
+            "SELECT id FROM bindings WHERE writer = ? AND hash = ?", (writer, key)
+        ).fetchone()
         if row is not None:
             return int(row[0])
         region = self._writers.key(writer)[0]
@@ -204,7 +209,7 @@ class _EdgeSet:
             self._named_by_emitter.update(self._stated)
         if None in sources or WHOLE in edges:
             rows = [row for row in rows if not self._add_unusual(sources[row[0]], row, columns, transforms)]
-        used = {(index, how) for index, _, _, how in rows}
+        used = set(map(_source_and_transform, rows))
         labels = {how: self._label(Shape.COLUMN, transforms[how]) for _, how in used}
         known = [-1 if source is None else source for source in sources]
         self._kinds.update((known[index], transforms[how].kind) for index, how in used)
@@ -283,7 +288,8 @@ class _EdgeSet:
             if stated is None or not indirect:
                 stated = Transform(INDIRECT if indirect else DIRECT)
             label = Label(shape, *msgspec.structs.astuple(stated))
-            label = label._replace(parsed=amended and source not in self._named_by_emitter)
+            if amended and source not in self._named_by_emitter:
+                label = label._replace(parsed=True)
             self._rows[source, ASSET, ASSET, self._labels.intern(label)] = None
             self.is_partial |= shape != Shape.COVERED
             if shape == Shape.COVERED and source not in self._exact:
@@ -292,7 +298,7 @@ class _EdgeSet:
         for source in list(self._stated)[:1]:
             for column in self._sourceless - self._covered:
                 self._rows[source, ASSET, column, self._label(Shape.SOURCELESS, Transform(DIRECT))] = None
-        return array("i", chain.from_iterable(self._rows)).tobytes()
+        return struct.pack(f"{4 * len(self._rows)}i", *chain.from_iterable(self._rows))
 
     def _label(self, shape: Shape, transform: Transform) -> int:
         label = Label(shape, *msgspec.structs.astuple(transform))

@@ -1,9 +1,20 @@
 """Content-addressed facts, stored once for each region and resolved to ids."""
 
 import sqlite3
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
-from lineage_mesh.model.facts import AssetDescription, Content, Derivation, JobDescription, Name, decode
+import msgspec
+from msgspec import Struct
+
+from lineage_mesh.model.facts import (
+    AssetDescription,
+    Content,
+    Derivation,
+    JobDescription,
+    Name,
+    decode,
+    encode,
+)
 from lineage_mesh.model.names import ASSET_KINDS, place_of
 from lineage_mesh.store.fold.assets import Assets
 from lineage_mesh.store.fold.dictionaries import ColumnNames
@@ -18,8 +29,13 @@ class UnfoldableError(Exception):
     """Raised before a fact has changed anything."""
 
 
-class DescribedAsset(NamedTuple):
+class _Resolved(Struct, array_like=True, gc=False):
+    """Stored beside the content, so that a run need not read that again."""
+
     row: int
+
+
+class DescribedAsset(_Resolved, tag=1):
     asset: int | None  # None if excluded
     kind: str | None
     templated: bool
@@ -27,8 +43,7 @@ class DescribedAsset(NamedTuple):
     has_columns: bool
 
 
-class DescribedJob(NamedTuple):
-    row: int
+class DescribedJob(_Resolved, tag=2):
     namespace: str
     name: str
     stable_name: str
@@ -37,12 +52,13 @@ class DescribedJob(NamedTuple):
     snapshots: bool
 
 
-class ResolvedDerivation(NamedTuple):
+class ResolvedDerivation(_Resolved, tag=3):
     exclusive: bool
 
 
 Resolved = DescribedAsset | DescribedJob | ResolvedDerivation
 R = TypeVar("R", DescribedAsset, DescribedJob, ResolvedDerivation)
+_decode_resolved = msgspec.msgpack.Decoder(Resolved).decode
 
 
 class Contents:
@@ -51,18 +67,19 @@ class Contents:
         self._assets = assets
         self._columns = columns
         self._resolved: dict[tuple[bytes, str], Resolved] = {}
+        self._rows: int = db.execute("SELECT coalesce(max(id), 0) FROM contents").fetchone()[0]
         self._ids: dict[tuple[str, Name], int | None] = {}
         self._derivations: dict[tuple[bytes, str], Derivation] = {}
 
     def add(self, region: str, content: AssetDescription | JobDescription | Derivation, body: bytes) -> None:
         if (content.id, region) in self._resolved:
             return
-        insert = "INSERT OR IGNORE INTO contents (hash, region, body) VALUES (?, ?, ?)"
-        cursor = self._db.execute(insert, (content.id, region, body))
-        if not cursor.rowcount:
+        resolved = self._resolve(region, self._rows + 1, content)
+        row = (resolved.row, content.id, region, encode(resolved), body)
+        if not self._db.execute("INSERT OR IGNORE INTO contents VALUES (?, ?, ?, ?, ?)", row).rowcount:
             return
-        assert cursor.lastrowid is not None
-        resolved = self._resolve(region, cursor.lastrowid, content)
+        self._rows += 1
+        self._keep(region, content.id, resolved)
         # Names are registered here and not when a run uses them, because content is never retracted.
         if isinstance(content, Derivation):
             self._register(region, content)
@@ -76,9 +93,10 @@ class Contents:
                 self._assets.spell_columns(resolved.asset, spellings)
 
     def get(self, region: str, content_id: bytes, kind: type[R]) -> R:
-        resolved = self._resolved.get((content_id, region)) or self._resolve(
-            region, *self._load(region, content_id)
-        )
+        resolved = self._resolved.get((content_id, region))
+        if resolved is None:
+            resolved = _decode_resolved(self._load("resolved", region, content_id))
+            self._keep(region, content_id, resolved)
         if not isinstance(resolved, kind):
             raise UnfoldableError(f"content {content_id.hex()} is of the wrong type")
         return resolved
@@ -90,7 +108,9 @@ class Contents:
         return self.get(region, content_id, DescribedAsset)
 
     def derivation(self, region: str, content_id: bytes) -> Derivation:
-        content = self._derivations.get((content_id, region)) or self._load(region, content_id)[1]
+        content = self._derivations.get((content_id, region)) or decode(
+            self._load("body", region, content_id)
+        )
         assert isinstance(content, Derivation)
         return content
 
@@ -104,14 +124,12 @@ class Contents:
             self._ids[key] = None if excluded else self._assets.intern(region, name)
         return self._ids[key]
 
-    def _load(self, region: str, content_id: bytes) -> tuple[int, Content]:
-        query = "SELECT id, body FROM contents WHERE hash = ? AND region = ?"
-        row = self._db.execute(query, (content_id, region)).fetchone()
+    def _load(self, column: str, region: str, content_id: bytes) -> bytes:
+        query = f"SELECT {column} FROM contents WHERE hash = ? AND region = ?"
+        row: tuple[bytes] | None = self._db.execute(query, (content_id, region)).fetchone()
         if row is None:
             raise UnfoldableError(f"it refers to content {content_id.hex()}, which is not there")
-        content = decode(row[1])
-        assert isinstance(content, Content)
-        return row[0], content
+        return row[0]
 
     def _resolve(self, region: str, row: int, content: Content) -> Resolved:
         resolved: Resolved
@@ -128,11 +146,13 @@ class Contents:
             resolved = DescribedJob(row, *names, *flags)
         else:
             assert isinstance(content, Derivation)
-            resolved = ResolvedDerivation(content.exclusive)
+            resolved = ResolvedDerivation(row, content.exclusive)
+        return resolved
+
+    def _keep(self, region: str, content_id: bytes, resolved: Resolved) -> None:
         if len(self._resolved) >= _CACHED:
             self._resolved.clear()
-        self._resolved[content.id, region] = resolved
-        return resolved
+        self._resolved[content_id, region] = resolved
 
     def _symlinks(
         self, region: str, asset: int | None, content: AssetDescription

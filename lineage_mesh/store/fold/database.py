@@ -6,14 +6,15 @@ from pathlib import Path
 from lineage_mesh.store.sqlite import connect
 
 # Raise this whenever the tables or the meaning of the fold change.
-VERSION = 5
+VERSION = 6
 
 _SCHEMA = """
 CREATE TABLE progress (recipe TEXT, position INTEGER, digest BLOB);
 CREATE TABLE incarnations (name TEXT, position INTEGER);
 CREATE TABLE applied (log_id BLOB PRIMARY KEY, region TEXT, sequence INTEGER) WITHOUT ROWID;
 CREATE TABLE quarantine (position INTEGER PRIMARY KEY, region TEXT, subject TEXT);
-CREATE TABLE contents (id INTEGER PRIMARY KEY, hash BLOB, region TEXT, body BLOB, UNIQUE (hash, region));
+CREATE TABLE contents (id INTEGER PRIMARY KEY, hash BLOB, region TEXT, resolved BLOB, body BLOB,
+    UNIQUE (hash, region));
 
 CREATE TABLE assets (id INTEGER PRIMARY KEY, region TEXT, namespace TEXT, name TEXT,
     flags INTEGER, kind INTEGER, spellings BLOB, column_spellings BLOB);
@@ -46,8 +47,9 @@ CREATE INDEX symlinks_by_carrier ON symlinks (carrier);
 CREATE TABLE unlinks (carrier INTEGER PRIMARY KEY, at INTEGER);
 CREATE TABLE catalog (region TEXT, body BLOB, PRIMARY KEY (region, body)) WITHOUT ROWID;
 
-CREATE TABLE bindings (id INTEGER PRIMARY KEY, hash BLOB UNIQUE, writer INTEGER, output INTEGER,
-    traits INTEGER, inputs_hash INTEGER, sources_hash INTEGER, recipe BLOB, edges BLOB);
+CREATE TABLE bindings (id INTEGER PRIMARY KEY, hash BLOB, writer INTEGER, output INTEGER,
+    traits INTEGER, inputs_hash INTEGER, sources_hash INTEGER, recipe BLOB, edges BLOB,
+    UNIQUE (writer, hash));
 CREATE TABLE rounds (asset INTEGER, writer INTEGER, lane INTEGER, at INTEGER, tie TEXT, parent TEXT,
     members BLOB, PRIMARY KEY (asset, writer, lane, at, tie)) WITHOUT ROWID;
 CREATE INDEX rounds_by_parent ON rounds (asset, parent, writer) WHERE parent != '';

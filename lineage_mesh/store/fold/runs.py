@@ -21,6 +21,10 @@ from lineage_mesh.store.sqlite import insert_rows
 decode_run = msgspec.msgpack.Decoder(Run).decode
 _APART = "\x02"  # in a run's key: what follows is not part of its id
 _RHYTHM_RUNS = 24
+_RHYTHM = f"""SELECT group_concat(seen), group_concat(hex(parent)) FROM (
+    SELECT parent, seen FROM runs INDEXED BY runs_by_time WHERE writer = ? AND outcome = 1
+    ORDER BY seen DESC, parent DESC LIMIT {_RHYTHM_RUNS})"""
+_decode_ends = msgspec.json.Decoder(list[int]).decode
 _SIBLINGS = "FROM runs INDEXED BY runs_by_parent WHERE writer = ? AND parent = ? AND parent != ''"
 FAILED, OTHER, COMPLETE = OUTCOMES = (-1, 0, 1)
 
@@ -156,10 +160,12 @@ class Runs:
         if held is None:
             query = "SELECT state FROM runs WHERE writer = ? AND run = ?"
             row = self._db.execute(query, (writer, key)).fetchone()
-            run = decode_run(row[0]) if row else Run()
-            held = self._open[writer, key] = _Open(
-                run, set(run.claims()), set(run.changes()), _failures(run), _outcome(run)
-            )
+            if row:
+                run = decode_run(row[0])
+                held = _Open(run, set(run.claims()), set(run.changes()), _failures(run), _outcome(run))
+            else:
+                held = _Open(Run(), set(), set(), set(), OTHER)
+            self._open[writer, key] = held
         return held
 
     def _save(self, touched: dict[tuple[int, str], _Open]) -> None:
@@ -218,13 +224,12 @@ class Runs:
 
     def _patience(self, writer: int) -> int:
         """Runs under one parent count as one."""
-        (ends,) = self._db.execute(
-            "SELECT group_concat(seen) FROM (SELECT max(seen) AS seen FROM ("
-            "SELECT run, parent, seen FROM runs INDEXED BY runs_by_time WHERE writer = ? AND outcome = 1 "
-            "ORDER BY seen DESC, parent DESC LIMIT ?) GROUP BY coalesce(nullif(parent, ''), run))",
-            (writer, _RHYTHM_RUNS),
-        ).fetchone()
-        return patience([int(end) for end in ends.split(",")]) if ends else 0
+        listed, parents = self._db.execute(_RHYTHM, (writer,)).fetchone()
+        ends = _decode_ends(f"[{listed or ''}]")
+        if parents and parents.strip(","):
+            in_order = sorted(zip(ends, parents.split(","), strict=True))
+            ends = list({parent or index: end for index, (end, parent) in enumerate(in_order)}.values())
+        return patience(ends)
 
 
 def _outcome(run: Run) -> int:

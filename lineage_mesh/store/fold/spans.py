@@ -19,6 +19,10 @@ DROPPED = 4  # ended by a drop of its output
 _fields = attrgetter(*Span.__slots__)
 _COLUMNS = ", ".join(Span.__slots__)
 _TIMELINE = "asset = ? AND writer = ? AND lane = ?"
+_KEY = f"{_TIMELINE} AND last_at = ? AND last_tie = ? AND slot = ?"
+_UPDATE = f"UPDATE spans SET {', '.join(f'{name} = ?' for name in Span.__slots__)} WHERE {_KEY}"
+_DELETE = f"DELETE FROM spans WHERE {_KEY}"
+_NEWEST_FIRST = f"SELECT slot, {_COLUMNS} FROM spans WHERE {_TIMELINE} ORDER BY last_at DESC, last_tie DESC"
 
 
 class Timeline(NamedTuple):
@@ -61,6 +65,17 @@ class Spans:
         )
         return {row[0]: Span(*row[1:]) for row in rows}
 
+    def latest(self, timeline: Timeline) -> dict[int, Span]:
+        """By slot, the spans that include the last round."""
+        spans: dict[int, Span] = {}
+        moment = None
+        for row in self._db.execute(_NEWEST_FIRST, timeline):
+            span = Span(*row[1:])
+            if spans and (span.last_at, span.last_tie) != moment:
+                break
+            spans[row[0]], moment = span, (span.last_at, span.last_tie)
+        return spans
+
     def cut_at(self, asset: int, moment: Moment) -> list[tuple[int, Span]]:
         """The settled spans that a drop or rename ended, with their writers."""
         rows = self._db.execute(
@@ -71,13 +86,16 @@ class Spans:
         return [(row[0], Span(*row[1:])) for row in rows]
 
     def replace(self, timeline: Timeline, old: dict[int, Span], new: list[Span]) -> None:
+        if len(old) == len(new) == 1:
+            [(slot, was)], [span] = old.items(), new
+            if was.binding == span.binding:
+                self._db.execute(_UPDATE, (*_fields(span), *timeline, was.last_at, was.last_tie, slot))
+                self._unpublished.append((slot, timeline.lane, span))
+                return
         kept = {_fields(span) for span in old.values()} & {_fields(span) for span in new}
         for slot, span in old.items():
             if _fields(span) not in kept:
-                self._db.execute(
-                    f"DELETE FROM spans WHERE {_TIMELINE} AND last_at = ? AND last_tie = ? AND slot = ?",
-                    (*timeline, span.last_at, span.last_tie, slot),
-                )
+                self._db.execute(_DELETE, (*timeline, span.last_at, span.last_tie, slot))
                 self._free.setdefault(span.binding, []).append(slot)
                 self._unpublished.append((slot, timeline.lane, None))
         rows = []
@@ -95,9 +113,9 @@ class Spans:
         self._unpublished.clear()
         changed = False
         for slot, (lane, span) in latest.items():
-            before = self._validity(slot)
+            before = None if changed else self._validity(slot)
             self._set(slot, lane, span)
-            changed |= before != self._validity(slot)
+            changed = changed or before != self._validity(slot)
         return changed
 
     def _validity(self, slot: int) -> tuple[int, int, int]:

@@ -3,7 +3,7 @@
 import sqlite3
 
 from lineage_mesh.model.runs import Lane
-from lineage_mesh.model.timeline import Cut, Moment, build_spans, splice
+from lineage_mesh.model.timeline import Cut, Moment, Round, build_spans, extend_spans, splice
 from lineage_mesh.model.times import FOREVER
 from lineage_mesh.store.fold.lifecycle import Lifecycle
 from lineage_mesh.store.fold.rounds import Rounds
@@ -27,17 +27,22 @@ class Timelines:
                 self._redo(timeline, low, high)
             self._lifecycle.review()
             if not changed:
+                self._rounds.save()
                 return
 
     def _redo(self, timeline: Timeline, low: int, high: int) -> None:
+        added = sorted(self._rounds.added.pop(timeline, {}).values())
         marked = self._lifecycle.concerns(timeline.asset)
         if marked and timeline.lane != Lane.PROVISIONAL:
             self._lifecycle.written(timeline.asset, low)
         if timeline.lane == Lane.BARE:
             return
-        unfinished = timeline._replace(lane=Lane.PROVISIONAL)
-        if timeline.lane == Lane.SETTLED and unfinished in self._provisional:
-            self._rounds.touch(unfinished, low, FOREVER)
+        if timeline.lane == Lane.SETTLED:
+            unfinished = Timeline(timeline.asset, timeline.writer, Lane.PROVISIONAL)
+            if unfinished in self._provisional:
+                self._rounds.touch(unfinished, low, FOREVER)
+            if added and not marked and self._extend(timeline, added):
+                return
 
         def next_cut(moment: Moment) -> Cut | None:
             cut = self._lifecycle.next_cut(timeline.asset, moment) if marked else None
@@ -56,3 +61,11 @@ class Timelines:
         self._spans.replace(timeline, stored, built)
         if timeline.lane == Lane.PROVISIONAL:
             (self._provisional.add if rounds else self._provisional.discard)(timeline)
+
+    def _extend(self, timeline: Timeline, added: list[Round]) -> bool:
+        """Most rounds come after all others, and then only the latest spans need be read."""
+        latest = self._spans.latest(timeline)
+        if any((span.last_at, span.last_tie) >= added[0][:2] for span in latest.values()):
+            return False
+        self._spans.replace(timeline, latest, extend_spans(list(latest.values()), added))
+        return True

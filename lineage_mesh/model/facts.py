@@ -54,7 +54,7 @@ class Record(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False)
     pass
 
 
-class Name(Record, frozen=True, order=True):
+class Name(Record, frozen=True, order=True, cache_hash=True):
     namespace: str
     name: str
     region: str = ""
@@ -74,7 +74,7 @@ class Symlink(Record, frozen=True):
     is_location: bool = False  # else the described asset is the location, and this names it
 
 
-class Transform(Record, frozen=True, order=True):
+class Transform(Record, frozen=True, order=True, cache_hash=True):
     kind: str
     subtypes: tuple[str, ...] = ()
     masking: bool = False

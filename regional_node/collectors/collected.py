@@ -4,6 +4,7 @@ import json
 import re
 import threading
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
@@ -174,7 +175,7 @@ class DerivationBuilder:
             tuple(sources),
             tuple(names),
             tuple(transforms),
-            tuple([number for row in rows for number in row]),
+            tuple(chain.from_iterable(rows)),
             exclusive,
             tuple(sorted(column[name] for name in self.sourceless)),
             tuple(sorted(column[name] for name in self.uncovered)),

@@ -3,7 +3,6 @@
 import contextlib
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
 
 import msgspec
 
@@ -151,7 +150,7 @@ class _Reading:
             self._add_use(described, facets, Role.READ, None)
             inputs.append(described)
         assert self._job is not None
-        scope = Scope(self._job.name, inputs, cache(self._dbt_sql))
+        scope = Scope(self._job.name, inputs, self._dbt_sql)
         lineage = self._job_facets.get("lineage", spec.JobLineage)
         entries = self._entries_by_target(lineage.entries or [] if lineage else [], scope)
         field = "job.facets.lineage.entries"

@@ -22,7 +22,6 @@ from regional_node.collectors.openlineage.datasets import Described, dataset_nam
 from regional_node.collectors.privacy import without_literals
 
 _ROW_INFLUENCES = {"join", "filter", "group", "sort"}
-_UNTYPED = (spec.Transformation(),)
 
 
 class Derived(NamedTuple):
@@ -39,13 +38,16 @@ class _Step(NamedTuple):
     expression: str
 
 
+_UNTYPED = frozenset([_Step(DIRECT, "", False, "")])
+
+
 class Scope:
     """What the names inside one event's lineage facets can mean."""
 
     def __init__(self, job: Name | None, inputs: Sequence[Described], sql: Callable[[], str]) -> None:
         self.job = job
         self.inputs = inputs
-        self._sql = sql
+        self._read_sql = sql
         self._bound: dict[tuple[str, str], Name] = {}
 
     def entity(self, given: spec.Input | spec.LineageEntry, field: str) -> Name:
@@ -76,6 +78,10 @@ class Scope:
         return {(name.namespace, name.name): name for name in self._names}
 
     @cached_property
+    def _sql(self) -> str:
+        return self._read_sql()
+
+    @cached_property
     def _names(self) -> set[Name]:
         return {each.name for each in self.inputs}
 
@@ -98,7 +104,7 @@ class Scope:
 
     def _is_struct_access(self, table: str, column: str) -> bool:
         """dbt's parser reads `s.geo.lat` as the column lat of a table s.geo."""
-        sql = self._sql()
+        sql = self._sql
         if table.count(".") != 1 or f"{table}.{column}".lower() not in sql.lower():
             return False
         return not re.search(rf"(?<![\w.]){re.escape(table)}(?![\w.])", sql, re.I)
@@ -112,8 +118,8 @@ class Deriver:
         self._scope = scope
         self._ignore = ignore
         self._builder = DerivationBuilder(output.name)
-        self._steps: dict[tuple[Name, str | None, str | None], set[_Step]] = defaultdict(set)
-        self._parsed: dict[tuple[spec.Transformation, ...], list[_Step]] = {}
+        self._steps: dict[tuple[Name, str | None, str | None], frozenset[_Step]] = {}
+        self._parsed: dict[tuple[spec.Transformation, ...], frozenset[_Step]] = {}
         self._columns: set[str] = set()
 
     def from_column_lineage(self, facet: spec.ColumnLineage, field: str) -> Derived | None:
@@ -125,19 +131,17 @@ class Deriver:
     ) -> Derived:
         """Entries without fields take those of the column lineage facet, for their own inputs only."""
         for entry in entries:
-            self._add_inputs(entry.inputs or (), None, None, f"{field}.inputs")
+            self._add_inputs(entry.inputs or (), None, _UNTYPED, f"{field}.inputs")
             self._add_fields(entry.fields or {}, f"{field}.fields")
         if fallback is not None and not self._columns:
             stated = {source for source, _, _ in self._steps}
             self._add_column_lineage(fallback, "columnLineage")
-            self._steps = defaultdict(
-                set, {key: steps for key, steps in self._steps.items() if key[0] in stated}
-            )
+            self._steps = {key: steps for key, steps in self._steps.items() if key[0] in stated}
         return self._finish(exclusive=True)
 
     def _add_column_lineage(self, facet: spec.ColumnLineage, field: str) -> None:
         self._add_fields(facet.fields or {}, f"{field}.fields")
-        self._add_inputs(facet.dataset or (), None, None, f"{field}.dataset")
+        self._add_inputs(facet.dataset or (), None, _UNTYPED, f"{field}.dataset")
 
     def _add_fields(self, fields: dict[str, spec.ColumnInputs | None], field: str) -> None:
         for column, given in fields.items():
@@ -150,37 +154,44 @@ class Deriver:
                 self._ignore(InvalidInputError(f"a column name {error.message}", field=field))
                 continue
             if inputs:
-                self._add_inputs(inputs, column, given, f"{field}.{column}")
+                typed = given.transformation_type or given.transformation_description
+                self._add_inputs(inputs, column, self._parse(_legacy(given)) if typed else _UNTYPED, field)
             else:
                 self._builder.sourceless.add(column)
 
     def _add_inputs(
-        self, inputs: Iterable[spec.Input], target: str | None, column: spec.ColumnInputs | None, field: str
+        self, inputs: Iterable[spec.Input], target: str | None, default: frozenset[_Step], field: str
     ) -> None:
         listed, steps_by_edge = self._scope.listed, self._steps
         for given in inputs:
-            name = listed.get((given.namespace, given.name))
-            if name is not None and given.type is None and given.field and given.field != "*":
-                steps = self._parse(given.transformations or _legacy(column))
-                steps_by_edge[name, given.field, target].update(steps)
-                continue
-            try:
-                source = self._scope.source(given, field)
-            except InvalidInputError as error:
-                self._ignore(error)
-                continue
-            if source is not None and source[1] == "*":
-                self._steps[source[0], None, None].add(
-                    _Step(DIRECT, ALL_COLUMNS * (target == "*"), False, "")
-                )
-            elif source is not None:
-                steps = self._parse(given.transformations or _legacy(column))
-                self._steps[(*source, target if source[1] else None)].update(steps)
+            steps = self._parse(given.transformations) if given.transformations else default
+            name, column = listed.get((given.namespace, given.name)), given.field
+            if name is None or given.type is not None or not column or column == "*":
+                self._add_unusual(given, target, steps, field if target is None else f"{field}.{target}")
+            elif steps_by_edge.setdefault((name, column, target), steps) is not steps:
+                self._add((name, column, target), steps)
 
-    def _parse(self, transformations: tuple[spec.Transformation, ...]) -> list[_Step]:
+    def _add_unusual(
+        self, given: spec.Input, target: str | None, steps: frozenset[_Step], field: str
+    ) -> None:
+        try:
+            source = self._scope.source(given, field)
+        except InvalidInputError as error:
+            self._ignore(error)
+            return
+        if source is not None and source[1] == "*":
+            star = _Step(DIRECT, ALL_COLUMNS * (target == "*"), False, "")
+            self._add((source[0], None, None), frozenset([star]))
+        elif source is not None:
+            self._add((*source, target if source[1] else None), steps)
+
+    def _add(self, edge: tuple[Name, str | None, str | None], steps: frozenset[_Step]) -> None:
+        self._steps[edge] = steps.union(self._steps.get(edge, ()))
+
+    def _parse(self, transformations: tuple[spec.Transformation, ...]) -> frozenset[_Step]:
         steps = self._parsed.get(transformations)
         if steps is None:
-            steps = self._parsed[transformations] = [
+            steps = self._parsed[transformations] = frozenset(
                 _Step(
                     INDIRECT if (each.type or "").upper() == "INDIRECT" else DIRECT,
                     subtype(each.subtype or ""),
@@ -188,7 +199,7 @@ class Deriver:
                     each.description or "",
                 )
                 for each in transformations
-            ]
+            )
         return steps
 
     def _lift_row_influences(self) -> None:
@@ -200,23 +211,22 @@ class Deriver:
                     targets[source, column, step].append(target)
         for (source, column, step), repeats in targets.items():
             if len(repeats) == len(self._columns) - len(self._builder.sourceless):
-                self._steps[source, column, None].add(step)
+                self._add((source, column, None), frozenset([step]))
                 for target in repeats:
-                    self._steps[source, column, target].remove(step)
+                    self._steps[source, column, target] -= {step}
 
     def _finish(self, *, exclusive: bool) -> Derived:
         builder = self._builder
         explained = {target for _, _, target in self._steps if target is not None}
         if any(step.kind == INDIRECT for steps in self._parsed.values() for step in steps):
             self._lift_row_influences()
-        transforms: dict[tuple[frozenset[_Step], bool], list[Transform]] = {}
-        for (source, column, target), steps in self._steps.items():
-            key = (frozenset(steps), column is not None and target is None)
-            if key not in transforms:
-                transforms[key] = self._combine(*key)
-            for transform in transforms[key]:
-                builder.edges.add((source, column, target, transform))
-        builder.sources.update(edge[0] for edge in builder.edges)
+        transforms = {steps: self._combine(steps, False) for steps in set(self._steps.values())}
+        builder.edges = {
+            (source, column, target, transform)
+            for (source, column, target), steps in self._steps.items()
+            for transform in (self._combine(steps, True) if target is None and column else transforms[steps])
+        }
+        builder.sources = {edge[0] for edge in builder.edges}
         # A column such as count(*) is left with only the influences on the whole table.
         builder.sourceless |= explained - {edge[2] for edge in builder.edges}
         if stated := explained | builder.sourceless:
@@ -250,10 +260,8 @@ class Deriver:
         return {part for name in names for part in name.lower().split(".")}
 
 
-def _legacy(column: spec.ColumnInputs | None) -> tuple[spec.Transformation, ...]:
+def _legacy(column: spec.ColumnInputs) -> tuple[spec.Transformation, ...]:
     """The deprecated per-column fields, which Airflow still sends."""
-    if column is None or not (column.transformation_type or column.transformation_description):
-        return _UNTYPED
     kind = (column.transformation_type or "").upper()
     named = {"IDENTITY": "IDENTITY", "MASKED": "TRANSFORMATION"}.get(kind)
     return (spec.Transformation(kind, named, column.transformation_description, kind == "MASKED"),)

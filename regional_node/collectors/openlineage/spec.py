@@ -258,4 +258,4 @@ class FacetReader:
         self.remarks.append(Remark(error.field or self.field, f"{error.message}; this part was not used"))
 
     def texts(self, *keys: str) -> list[Raw | None]:
-        return [self.raw.get(key) for key in keys]
+        return list(map(self.raw.get, keys))

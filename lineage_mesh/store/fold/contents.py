@@ -72,12 +72,11 @@ class Contents:
         self._derivations: dict[tuple[bytes, str], Derivation] = {}
 
     def add(self, region: str, content: AssetDescription | JobDescription | Derivation, body: bytes) -> None:
-        if (content.id, region) in self._resolved:
+        if self._find(region, content.id):
             return
         resolved = self._resolve(region, self._rows + 1, content)
         row = (resolved.row, content.id, region, encode(resolved), body)
-        if not self._db.execute("INSERT OR IGNORE INTO contents VALUES (?, ?, ?, ?, ?)", row).rowcount:
-            return
+        self._db.execute("INSERT INTO contents VALUES (?, ?, ?, ?, ?)", row)
         self._rows += 1
         self._keep(region, content.id, resolved)
         # Names are registered here and not when a run uses them, because content is never retracted.
@@ -93,10 +92,9 @@ class Contents:
                 self._assets.spell_columns(resolved.asset, spellings)
 
     def get(self, region: str, content_id: bytes, kind: type[R]) -> R:
-        resolved = self._resolved.get((content_id, region))
+        resolved = self._find(region, content_id)
         if resolved is None:
-            resolved = _decode_resolved(self._load("resolved", region, content_id))
-            self._keep(region, content_id, resolved)
+            raise UnfoldableError(f"it refers to content {content_id.hex()}, which is not there")
         if not isinstance(resolved, kind):
             raise UnfoldableError(f"content {content_id.hex()} is of the wrong type")
         return resolved
@@ -108,9 +106,9 @@ class Contents:
         return self.get(region, content_id, DescribedAsset)
 
     def derivation(self, region: str, content_id: bytes) -> Derivation:
-        content = self._derivations.get((content_id, region)) or decode(
-            self._load("body", region, content_id)
-        )
+        query = "SELECT body FROM contents WHERE hash = ? AND region = ?"
+        key = (content_id, region)
+        content = self._derivations.get(key) or decode(self._db.execute(query, key).fetchone()[0])
         assert isinstance(content, Derivation)
         return content
 
@@ -124,12 +122,14 @@ class Contents:
             self._ids[key] = None if excluded else self._assets.intern(region, name)
         return self._ids[key]
 
-    def _load(self, column: str, region: str, content_id: bytes) -> bytes:
-        query = f"SELECT {column} FROM contents WHERE hash = ? AND region = ?"
-        row: tuple[bytes] | None = self._db.execute(query, (content_id, region)).fetchone()
-        if row is None:
-            raise UnfoldableError(f"it refers to content {content_id.hex()}, which is not there")
-        return row[0]
+    def _find(self, region: str, content_id: bytes) -> Resolved | None:
+        key = (content_id, region)
+        resolved = self._resolved.get(key)
+        query = "SELECT resolved FROM contents WHERE hash = ? AND region = ?"
+        if resolved is None and (row := self._db.execute(query, key).fetchone()):
+            resolved = _decode_resolved(row[0])
+            self._keep(region, content_id, resolved)
+        return resolved
 
     def _resolve(self, region: str, row: int, content: Content) -> Resolved:
         resolved: Resolved

@@ -17,7 +17,7 @@ WORKING_SET = 1000
 STEADY_RATE = 500
 
 
-def _rate(mesh: LoadedMesh, path: str, events: list[bytes], connections: int) -> float:
+def rate(mesh: LoadedMesh, path: str, events: list[bytes], connections: int) -> float:
     """Events a second, until the node's own queries show them. The aggregator follows meanwhile."""
     bodies = list(batches(events, 150)) if path == BATCH else events
     seconds, _ = timed(
@@ -31,21 +31,33 @@ def throughput(mesh: LoadedMesh, scale: float) -> None:
     total, jobs = int(20_000 * scale), int(WORKING_SET * scale)
     unseen = mesh.reruns(total // 4, total // 4, skip=jobs)
     row("Event size", f"{sum(map(len, unseen)) / len(unseen):,.0f} bytes")
-    row("Unchanged runs in batches, each of another job", f"{_rate(mesh, BATCH, unseen, 2):,.0f}/s")
-    _rate(mesh, BATCH, mesh.reruns(jobs, jobs), 2)
+    row("Unchanged runs in batches, each of another job", f"{rate(mesh, BATCH, unseen, 2):,.0f}/s")
+    rate(mesh, BATCH, mesh.reruns(jobs, jobs), 2)
     row(
         f"Unchanged runs of {jobs:,} jobs, in batches",
-        f"{_rate(mesh, BATCH, mesh.reruns(total, jobs), 2):,.0f}/s",
+        f"{rate(mesh, BATCH, mesh.reruns(total, jobs), 2):,.0f}/s",
     )
     row(
         "The same, one to a request, 32 connections",
-        f"{_rate(mesh, SINGLE, mesh.reruns(total // 2, jobs), 32):,.0f}/s",
+        f"{rate(mesh, SINGLE, mesh.reruns(total // 2, jobs), 32):,.0f}/s",
+    )
+
+
+def cold_throughput(mesh: LoadedMesh, scale: float) -> None:
+    """After a start, a node has to read every facet, and to ship all content once more."""
+    total = int(5000 * scale)
+    mesh.node.stop()
+    mesh.node.start()
+    events = mesh.reruns(total, total, skip=2 * total)
+    row(
+        "Unchanged runs in batches, each its job's first since the node started",
+        f"{rate(mesh, BATCH, events, 2):,.0f}/s",
     )
 
 
 def latency(mesh: LoadedMesh, scale: float) -> None:
     jobs = int(WORKING_SET * scale)
-    _rate(mesh, BATCH, mesh.reruns(jobs, jobs), 2)
+    rate(mesh, BATCH, mesh.reruns(jobs, jobs), 2)
     events = mesh.reruns(int(20 * STEADY_RATE * scale), jobs)
     times, positions = [], []
     with ThreadPoolExecutor(1) as pool:
@@ -73,10 +85,10 @@ def bus_bytes(mesh: LoadedMesh, scale: float) -> None:
         async with await nats.connect(mesh.bus.url) as connection:
             return (await connection.jetstream().stream_info(f"LINEAGE_{REGIONS[0]}")).state.bytes
 
-    _rate(mesh, SINGLE, mesh.reruns(10, 10), 1)
+    rate(mesh, SINGLE, mesh.reruns(10, 10), 1)
     events, before = mesh.reruns(10, 10), asyncio.run(stream_bytes())
     for event in events:
-        _rate(mesh, SINGLE, [event], 1)
+        rate(mesh, SINGLE, [event], 1)
     used = asyncio.run(stream_bytes()) - before
     row(
         "Bus bytes for an unchanged run, sent alone",
@@ -88,7 +100,7 @@ def long_history(mesh: LoadedMesh, scale: float) -> None:
     job = Job(f"frequent_{time.time_ns():x}", mesh.warehouse.tables + 3000, [(3, 0, 0)], 1)
     step = int(10_000 * scale)
     rates = [
-        _rate(mesh, BATCH, [mesh.warehouse.event(job, run) for run in range(start, start + step)], 2)
+        rate(mesh, BATCH, [mesh.warehouse.event(job, run) for run in range(start, start + step)], 2)
         for start in range(0, 10 * step, step)
     ]
     row(

@@ -2,15 +2,34 @@
 
 import asyncio
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from itertools import count, cycle, islice
+from pathlib import Path
 
 import uvloop
 
-from benchmarks.report import memory, row, timed
+from benchmarks.report import memory, row
 from benchmarks.traffic import BATCH, batches, post_all
 from benchmarks.warehouse import REGIONS, Warehouse
 from tests.support.processes import Mesh, Server
+
+
+def send_warehouse(warehouse: Warehouse, urls: Mapping[str, str]) -> int:
+    """Returns the number of column edges."""
+    edges = 0
+
+    def events(region: str) -> Iterator[bytes]:
+        nonlocal edges
+        for job in warehouse.jobs(region):
+            edges += len(job.edges) + len(job.influences) if job.mapped else 0
+            yield warehouse.event(job)
+
+    async def send() -> None:
+        await asyncio.gather(*(post_all(url, BATCH, batches(events(r), 150), 1) for r, url in urls.items()))
+
+    uvloop.run(send())
+    return edges
 
 
 class LoadedMesh:
@@ -25,28 +44,30 @@ class LoadedMesh:
         # Run numbers go on from where an earlier use of the folder left off.
         self._runs = count(1 + self.node.positions()[REGIONS[0]])
 
+    @property
+    def urls(self) -> dict[str, str]:
+        return {region: node.url for region, node in self.nodes.items()}
+
+    @property
+    def is_loaded(self) -> bool:
+        return any(self.hub.positions().values())
+
     def load(self) -> None:
-        if any(self.hub.positions().values()):
+        if self.is_loaded:
             self.settle()
             return
-        edges = 0
+        started = time.perf_counter()
+        self.report_loading(send_warehouse(self.warehouse, self.urls), started)
 
-        def events(region: str) -> Iterator[bytes]:
-            nonlocal edges
-            for job in self.warehouse.jobs(region):
-                edges += len(job.edges)
-                yield self.warehouse.event(job)
-
-        async def send() -> None:
-            posts = (post_all(node.url, BATCH, batches(events(r), 150), 1) for r, node in self.nodes.items())
-            await asyncio.gather(*posts)
-
-        seconds, _ = timed(lambda: (uvloop.run(send()), self.settle()))
+    def report_loading(self, edges: int, started: float) -> None:
+        self.settle()
+        seconds = time.perf_counter() - started
         row(
             "New lineage, until the aggregator shows it",
             f"{edges / seconds:,.0f} edges/s ({edges:,} in {seconds:.0f} s)",
         )
         row("Aggregator memory after loading", memory(self.hub.process.pid))
+        row("A node's memory after loading", memory(self.node.process.pid))
 
     def settle(self, *servers: Server) -> None:
         """Waits until the servers, by default all, show what the nodes have acknowledged."""
@@ -64,3 +85,11 @@ class LoadedMesh:
         tables = range(self.warehouse.per_layer, self.warehouse.tables, 3)
         chosen = [self.warehouse.job(table) for table in islice(cycle(tables), skip, skip + jobs)]
         return [self.warehouse.event(job, next(self._runs)) for job in islice(cycle(chosen), total)]
+
+
+@contextmanager
+def running_mesh(folder: Path, warehouse: Warehouse) -> Iterator[LoadedMesh]:
+    """It holds what the folder does, until `load` is called."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with Mesh(folder) as processes:
+        yield LoadedMesh(processes, warehouse)

@@ -18,8 +18,9 @@ from pathlib import Path
 import numpy as np
 from nebula3.gclient.net.Connection import Connection
 
+from benchmarks.expected import count_downstream
 from benchmarks.report import median_and_worst, memory, milliseconds, row, timed
-from benchmarks.warehouse import COLUMNS, LAYERS, Warehouse, count_downstream
+from benchmarks.warehouse import COLUMNS, LAYERS, Warehouse
 from lineage_mesh.api.process import configure_logging
 from lineage_mesh.api.queries import Queries
 from lineage_mesh.model.names import NamingRules

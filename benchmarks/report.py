@@ -10,6 +10,10 @@ import numpy as np
 T = TypeVar("T")
 
 
+def heading(title: str) -> None:
+    print(f"\n## {title}\n\n| Measure | Figure |\n|---|---|", flush=True)
+
+
 def row(measure: str, figure: str) -> None:
     print(f"| {measure} | {figure} |", flush=True)
 
@@ -31,8 +35,8 @@ def median_and_worst(seconds: Sequence[float]) -> str:
 
 
 def percentiles(seconds: Sequence[float]) -> str:
-    median, tail = np.percentile(seconds, [50, 99])
-    return f"p50 {milliseconds(median)}, p99 {milliseconds(tail)}, of {len(seconds):,}"
+    median, tail, worst = map(milliseconds, np.percentile(seconds, [50, 99, 100]))
+    return f"p50 {median}, p99 {tail}, worst {worst}, of {len(seconds):,}"
 
 
 def memory(pid: int) -> str:

@@ -2,55 +2,66 @@
 
 import random
 import time
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from multiprocessing import get_context
+from typing import TypeVar
 
 import uvloop
 
+from benchmarks.expected import count_downstream, count_mixed_impact
 from benchmarks.ingest import STEADY_RATE, WORKING_SET
 from benchmarks.mesh import LoadedMesh
 from benchmarks.report import median_and_worst, memory, milliseconds, percentiles, row, timed
-from benchmarks.traffic import BATCH, SINGLE, batches, post_all
-from benchmarks.warehouse import BEFORE_REWIRING, COLUMNS, LAYERS, count_downstream
-from lineage_mesh.client import LineageClient
+from benchmarks.traffic import BATCH, SINGLE, Sent, batches, post_all
+from benchmarks.warehouse import BEFORE_REWIRING, COLUMNS, LAYERS
 
-_PAUSE_SECONDS = 0.01
+T = TypeVar("T")
+PAUSE_SECONDS = 0.01
 
 
-def _send_steadily(url: str, events: list[bytes]) -> None:
-    uvloop.run(post_all(url, SINGLE, events, 32, STEADY_RATE))
+def _send_steadily(url: str, events: list[bytes]) -> list[Sent]:
+    return uvloop.run(post_all(url, SINGLE, events, 32, STEADY_RATE))
+
+
+@contextmanager
+def elsewhere(work: Callable[..., T], *arguments: object) -> Iterator[Future[T]]:
+    """Runs work in another process, so that it does not compete for the measuring client's GIL."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        pool.submit(memory, 0).result()  # its start is not to be measured
+        working = pool.submit(work, *arguments)
+        yield working
+        working.result()
 
 
 def typical_times(mesh: LoadedMesh) -> Iterator[float]:
     """Walks of 100 to 1,000 nodes, both ways, from random columns."""
     warehouse, client, chance = mesh.warehouse, mesh.hub.client, random.Random(1)
+    # Joins and filters make a walk grow faster with each layer.
+    up, down = ([4, 5, 6], 8) if warehouse.mixed else ([6, 7, 8], 5)
     while True:
-        walk, layer = chance.choice([(client.upstream, chance.choice([6, 7, 8])), (client.downstream, 5)])
+        walk, layer = chance.choice([(client.upstream, chance.choice(up)), (client.downstream, down)])
         table = layer * warehouse.per_layer + chance.randrange(warehouse.per_layer)
         seconds, answer = timed(
             partial(walk, warehouse.selector(table, chance.randrange(COLUMNS)), depth=LAYERS)
         )
         if 100 <= len(answer.nodes) <= 1000:
             yield seconds
-        time.sleep(_PAUSE_SECONDS)
+        time.sleep(PAUSE_SECONDS)
 
 
 @contextmanager
-def _steady_ingest(mesh: LoadedMesh, scale: float) -> Iterator[Iterator[None]]:
-    jobs = int(WORKING_SET * scale)
-    uvloop.run(post_all(mesh.node.url, BATCH, batches(mesh.reruns(jobs, jobs), 150), 1))
-    events = mesh.reruns(int(30 * STEADY_RATE * scale), jobs)
-    mesh.settle()
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        before = mesh.node.positions()
-        sending = pool.submit(_send_steadily, mesh.node.url, events)
-        while mesh.node.positions() == before and not sending.done():
+def steady_ingest(mesh: LoadedMesh, events: list[bytes]) -> Iterator[Future[list[Sent]]]:
+    def held() -> int:
+        return sum(log.head for log in mesh.node.client.status().regions[0].logs)
+
+    before = held()
+    with elsewhere(_send_steadily, mesh.node.url, events) as sending:
+        while held() == before and not sending.done():
             time.sleep(0.05)
-        yield (None for _ in iter(sending.done, True))
-        sending.result()
+        yield sending
 
 
 def typical(mesh: LoadedMesh, scale: float) -> None:
@@ -58,8 +69,11 @@ def typical(mesh: LoadedMesh, scale: float) -> None:
     row(
         "Typical walk (100 to 1,000 nodes), idle", percentiles([next(times) for _ in range(int(300 * scale))])
     )
-    with _steady_ingest(mesh, scale) as running:
-        busy = [next(times), *(next(times) for _ in running)]
+    jobs = int(WORKING_SET * scale)
+    uvloop.run(post_all(mesh.node.url, BATCH, batches(mesh.reruns(jobs, jobs), 150), 1))
+    mesh.settle()
+    with steady_ingest(mesh, mesh.reruns(int(30 * STEADY_RATE * scale), jobs)) as sending:
+        busy = [next(times), *(next(times) for _ in iter(sending.done, True))]
     row(f"The same, while {STEADY_RATE} events/s arrive", percentiles(busy))
 
 
@@ -91,23 +105,22 @@ def largest(mesh: LoadedMesh, scale: float) -> None:
     row("Aggregator memory after these", memory(mesh.hub.process.pid))
 
 
-def beside_a_huge_walk(mesh: LoadedMesh, scale: float) -> None:
-    """Small queries and health checks while the largest chain is asked for again and again."""
-
-    def huge() -> None:
-        with LineageClient(mesh.hub.grpc) as client:
-            for _ in range(8):
-                client.downstream(mesh.warehouse.selector(0, 0))
-
-    times, small, health = typical_times(mesh), [], []
-    with ThreadPoolExecutor(1) as pool:
-        walking = pool.submit(huge)
-        while not small or not walking.done():
-            small.append(next(times))
-            health.append(timed(partial(mesh.hub.http.get, "/healthz"))[0])
-    walking.result()
-    row("Typical walk beside the largest", percentiles(small))
-    row("Health check beside the largest", percentiles(health))
+def largest_mixed(mesh: LoadedMesh, scale: float) -> None:
+    warehouse, client = mesh.warehouse, mesh.hub.client
+    chains, impacts, sizes = [], [], []
+    for hub, expected in zip(warehouse.hubs, count_mixed_impact(warehouse), strict=True):
+        start = warehouse.selector(0, hub)
+        seconds, answer = timed(partial(client.downstream, start))
+        chains.append(seconds)
+        sizes.append(f"{len(answer.nodes):,}, {len(answer.edges):,}")
+        seconds, impact = timed(partial(client.impact, start))
+        impacts.append(seconds)
+        if (impact.counts.columns, impact.counts.assets) != expected:
+            raise RuntimeError(f"{start} gave {impact.counts}, not {expected}")
+    row("Largest chains: nodes, edges", "; ".join(sizes))
+    row("Largest chain received", median_and_worst(chains))
+    row("Its impact summary", median_and_worst(impacts))
+    row("Aggregator memory after these", memory(mesh.hub.process.pid))
 
 
 def restart(mesh: LoadedMesh, scale: float) -> None:

@@ -1,13 +1,13 @@
 """A seeded warehouse: its OpenLineage events, and the same edges as arrays to check answers against."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from lineage_mesh.model.arrays import Ints, distinct, join
+from lineage_mesh.model.arrays import Ints
 from lineage_mesh.model.requests import Selector
 
 REGIONS = ("eu", "us", "apac")
@@ -18,6 +18,7 @@ WIDE_COLUMNS = 3000
 LONGEST_CHAIN = 26
 # A vertex is table * _SLOTS + column.
 _SLOTS = 4096
+WHOLE_TABLE = _SLOTS - 1  # as a column
 _SHARED_EVERY = 101  # these tables are in a bucket that every region reads
 _START = datetime(2025, 1, 1, tzinfo=UTC)
 BEFORE_REWIRING = _START + timedelta(hours=12)
@@ -30,6 +31,8 @@ class Job(NamedTuple):
     table: int
     edges: list[Edge]
     hours: float
+    influences: tuple[tuple[int, int, str], ...] = ()  # source table, source column, subtype
+    mapped: bool = True  # else its events say nothing of its edges' columns
 
 
 class Warehouse:
@@ -37,10 +40,13 @@ class Warehouse:
 
     Three hub columns feed the first layer and so reach over a third of everything. One column feeds a
     third of all tables directly. One table in twenty is rewired on the second day.
+
+    In a `mixed` one, half the jobs also join and filter, and one in twenty gives no column lineage.
     """
 
-    def __init__(self, edges: int, seed: int = 1) -> None:
-        self.per_layer = max(2 * _SHARED_EVERY, round(edges / EDGES_PER_TABLE / LAYERS / 3) * 3)
+    def __init__(self, edges: int, seed: int = 1, *, mixed: bool = False) -> None:
+        self.mixed = mixed
+        self.per_layer = max(_SHARED_EVERY, round(edges / EDGES_PER_TABLE / LAYERS / 3) * 3)
         self.per_layer += -self.per_layer % 3
         self.tables = self.per_layer * LAYERS
         self._random = random = np.random.default_rng(seed)
@@ -48,6 +54,8 @@ class Warehouse:
         self._columns = random.integers(0, COLUMNS, (self.tables, 2, COLUMNS), np.int8)
         self._hub_fed = random.random((self.per_layer, 3)) < 0.5
         self._rewired = random.random(self.tables) < 0.05
+        self._joins = mixed & (random.random(self.tables) < 0.5)
+        self._unmapped = mixed & (random.random(self.tables) < 0.05)
         self.hubs = [0, 1, 2]  # columns of table 0
         self.fan_out = 3
         self._extra = list(self._odd_jobs())
@@ -90,7 +98,20 @@ class Warehouse:
             edges += [(0, hub, (index + hub) % COLUMNS) for hub in self.hubs if self._hub_fed[index, hub]]
         if layer >= LAYERS - LAYERS // 3:
             edges.append((0, self.fan_out, index % COLUMNS))
-        return Job(f"build_{table}", table, list(dict.fromkeys(edges)), 25 if rewired else 1)
+        job = Job(f"build_{table}", table, list(dict.fromkeys(edges)), 25 if rewired else 1)
+        if self._unmapped[table]:
+            return job._replace(mapped=False)
+        if self._joins[table]:
+            first = edges[0][0]
+            keys = ((first, left[0], "JOIN"), (second, right[0], "JOIN"), (first, left[1], "FILTER"))
+            return job._replace(influences=keys)
+        return job
+
+    def current_jobs(self, *, first_version: bool = False) -> Iterator[Job]:
+        yield from (
+            self.job(table, first_version=first_version) for table in range(self.per_layer, self.tables)
+        )
+        yield from self._extra
 
     def jobs(self, region: str | None = None) -> Iterator[Job]:
         """Every version of every job."""
@@ -122,6 +143,13 @@ class Warehouse:
         fields = ",".join(
             f'"column_{c}":{{"inputFields":[{",".join(each)}]}}' for c, each in by_column.items()
         )
+        influences = ",".join(
+            f'{{{names[table]},"field":"column_{source}",'
+            f'"transformations":[{{"type":"INDIRECT","subtype":"{subtype}"}}]}}'
+            for table, source, subtype in job.influences
+        )
+        rows = f',"dataset":[{influences}]' if influences else ""
+        lineage = f',"columnLineage":{{{_FACET},"fields":{{{fields}}}{rows}}}' if job.mapped else ""
         inputs = ",".join(f'{{{name},"facets":{{{_SCHEMA}}}}}' for name in names.values())
         namespace, name = self.name(job.table)
         schema = _SCHEMA if len(by_column) == COLUMNS else _schema(len(by_column))
@@ -132,23 +160,17 @@ class Warehouse:
             f'"run":{{"runId":"{job.table:08x}-{int(job.hours):04x}-4{len(job.name):03x}-8000-{run:012x}"}},'
             f'"job":{{"namespace":"warehouse","name":"{job.name}"}},"inputs":[{inputs}],'
             f'"outputs":[{{"namespace":"{namespace}","name":"{name}",'
-            f'"facets":{{{schema},"columnLineage":{{{_FACET},"fields":{{{fields}}}}}}}}}]}}'
+            f'"facets":{{{schema}{lineage}}}}}]}}'
         ).encode()
 
     def edges(self, *, first_version: bool = False) -> tuple[Ints, Ints]:
-        """Source and target vertices, in order of source."""
-        built = (self.job(table, first_version=first_version) for table in range(self.per_layer, self.tables))
-        packed = np.fromiter(
-            (
-                (table * _SLOTS + source) << 32 | job.table * _SLOTS + target
-                for jobs in (built, self._extra)
-                for job in jobs
-                for table, source, target in job.edges
-            ),
-            np.int64,
+        """Source and target vertices of the edges between columns, in order of source."""
+        return in_order(
+            (table * _SLOTS + source) << 32 | job.table * _SLOTS + target
+            for job in self.current_jobs(first_version=first_version)
+            if job.mapped
+            for table, source, target in job.edges
         )
-        packed.sort()
-        return (packed >> 32).astype(np.int32), packed.astype(np.int32)
 
     @cached_property
     def current_edges(self) -> tuple[Ints, Ints]:
@@ -161,17 +183,10 @@ class Warehouse:
         return divmod(vertex, _SLOTS)
 
 
-def count_downstream(edges: tuple[Ints, Ints], start: int) -> tuple[int, int]:
-    """Nodes, the start included, and edges: the answer that the mesh must give."""
-    sources, targets = edges
-    seen = frontier = np.array([start], np.int32)
-    followed = 0
-    while len(frontier):
-        reached = targets[join(sources, frontier)[0]]
-        followed += len(reached)
-        frontier = np.setdiff1d(distinct(reached), seen, assume_unique=True)
-        seen = np.concatenate([seen, frontier])
-    return len(seen), followed
+def in_order(edges: Iterable[int]) -> tuple[Ints, Ints]:
+    """Sources and targets, from integers that hold both."""
+    packed = np.sort(np.fromiter(edges, np.int64))
+    return (packed >> 32).astype(np.int32), packed.astype(np.int32)
 
 
 def _schema(columns: int) -> str:

@@ -18,17 +18,19 @@ from lineage_mesh.model.answers import (
     Impact,
     Receipt,
     SearchResults,
+    SqlReceipt,
     Status,
     Summary,
 )
 from lineage_mesh.model.errors import InvalidInputError, UnavailableError
-from lineage_mesh.model.requests import DeclaredEdge, Direction, Level, Selector
+from lineage_mesh.model.requests import DeclaredEdge, Direction, Level, Selector, SqlScript
 from lineage_mesh.model.subgraph import Lineage, Subgraph
 from lineage_mesh.model.times import parse_time
 from lineage_mesh.v1 import admin_pb2, admin_pb2_grpc, ingest_pb2, ingest_pb2_grpc, query_pb2, query_pb2_grpc
 from lineage_mesh.v1.graph_pb2 import ENCODING_COLUMNS
 from lineage_mesh.wire.graphs import read_graphs
 from lineage_mesh.wire.messages import from_message, to_message
+from lineage_mesh.wire.scripts import to_script_message
 from lineage_mesh.wire.statuses import from_rpc_error
 
 T = TypeVar("T")
@@ -221,6 +223,12 @@ class LineageClient:
             lambda: list(self._ingest.StreamEvents(iter([request]), timeout=self._timeout))
         )
         return from_message(response.receipt, Receipt)
+
+    def ingest_sql(self, scripts: str | SqlScript | Iterable[str | SqlScript]) -> SqlReceipt:
+        """Has the node derive lineage from SQL, 64 MiB at most. Bad statements are listed in the receipt."""
+        listed = [scripts] if isinstance(scripts, str | SqlScript) else scripts
+        request = ingest_pb2.IngestSqlRequest(scripts=map(to_script_message, listed))
+        return from_message(self._unary(self._ingest.IngestSql, request).receipt, SqlReceipt)
 
     def declare(
         self,

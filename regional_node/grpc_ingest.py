@@ -1,5 +1,6 @@
 """IngestService over gRPC."""
 
+import asyncio
 from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
@@ -9,6 +10,7 @@ from lineage_mesh.api.grpc_services import Context, abort, errors_as_statuses, o
 from lineage_mesh.model.answers import Receipt
 from lineage_mesh.v1 import ingest_pb2
 from lineage_mesh.wire.messages import to_fields, to_message
+from lineage_mesh.wire.scripts import from_script_message
 from lineage_mesh.wire.statuses import to_status
 from regional_node.ingest import Ingest, first_error
 
@@ -38,6 +40,17 @@ class IngestService:
                 raw = await self._ingest.offload(request.ByteSize() * 8, lambda: _as_json(request))
                 receipt = await self._ingest.declare(raw)
             return ingest_pb2.DeclareEdgesResponse(receipt=await _unless_all_rejected(receipt, context))
+
+    async def IngestSql(self, request: ingest_pb2.IngestSqlRequest, context: Context) -> Any:
+        async with errors_as_statuses(context):
+            with self._ingest.intake.request() as reserve:
+                reserve(size := request.ByteSize())
+                scripts = await self._ingest.offload(
+                    size, lambda: list(map(from_script_message, request.scripts))
+                )
+                receipt = await self._ingest.sql.ingest(scripts)
+            message = await asyncio.to_thread(to_message, receipt, ingest_pb2.SqlReceipt())
+            return ingest_pb2.IngestSqlResponse(receipt=message)
 
     async def _store(self, texts: Sequence[str]) -> Receipt:
         with self._ingest.intake.request() as reserve:

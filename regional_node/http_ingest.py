@@ -13,10 +13,11 @@ from fastapi import APIRouter, Request, Response
 
 from lineage_mesh.api.hosting import MAX_BODY_BYTES
 from lineage_mesh.api.http import answers, documented, json_response
-from lineage_mesh.model.answers import Problem, Receipt
+from lineage_mesh.model.answers import Problem, Receipt, SqlReceipt
 from lineage_mesh.model.errors import InvalidInputError, TooLargeError
 from lineage_mesh.wire.documents import split_documents
 from regional_node.collectors.declared import Declaration
+from regional_node.http_sql import SQL_REQUEST, read_scripts
 from regional_node.ingest import Ingest, first_error
 
 MAX_BATCH_EVENTS = 200_000
@@ -108,6 +109,15 @@ def ingest_routes(ingest: Ingest) -> APIRouter:
         async with body_of(request) as body:
             receipt = await ingest.declare(body)
         return json_response(receipt, 200 if receipt.accepted else 400)
+
+    @router.post("/v1/lineage/sql", responses=answers(SqlReceipt), openapi_extra=SQL_REQUEST)
+    async def sql(request: Request) -> Response:
+        """Derives lineage from SQL. The receipt comes with status 400 if every statement is rejected."""
+        async with body_of(request) as body:
+            parameters = request.query_params.multi_items()
+            scripts = await ingest.offload(len(body), lambda: read_scripts(body, parameters))
+            receipt = await ingest.sql.ingest(scripts)
+        return json_response(receipt, 400 if receipt.rejected and not receipt.accepted else 200)
 
     return router
 

@@ -5,6 +5,7 @@ import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import compress
 from typing import NamedTuple, TypeVar
 
 import msgspec
@@ -18,7 +19,9 @@ from lineage_mesh.model.answers import Problem, Receipt
 from lineage_mesh.model.errors import InvalidInputError, UnavailableError
 from lineage_mesh.store.journal import Entry
 from regional_node.collectors import declared
-from regional_node.collectors.openlineage.events import OpenLineageCollector
+from regional_node.collectors.openlineage.events import WITH_SQL, OpenLineageCollector
+from regional_node.collectors.sql.service import SqlService
+from regional_node.collectors.sql.settings import SqlSettings
 
 T = TypeVar("T")
 
@@ -67,7 +70,12 @@ class Intake:
 
 class Ingest:
     def __init__(
-        self, queries: Queries, registry: CollectorRegistry, max_pending: int, on_commit: Callable[[], None]
+        self,
+        queries: Queries,
+        registry: CollectorRegistry,
+        max_pending: int,
+        on_commit: Callable[[], None],
+        sql: SqlSettings | None = None,
     ) -> None:
         self._queries = queries
         self._graph = queries.graph
@@ -86,6 +94,7 @@ class Ingest:
             ["kind", "outcome"],
             registry=registry,
         )
+        self.sql = SqlService(sql or SqlSettings(), self._graph, self._commit, registry)
 
     async def close(self) -> None:
         if self._committing is not None:
@@ -198,6 +207,8 @@ class Ingest:
                 continue
             for some, done in group:
                 result = [next(fresh) for _ in some]
+                stored = (entry.raw for entry in compress(some, result))
+                self.sql.facets_stored(sum(raw.format == WITH_SQL for raw in stored if raw))
                 if not done.done():
                     done.set_result(result)
             self._graph.notify()

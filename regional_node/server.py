@@ -75,10 +75,11 @@ async def running_node(settings: NodeSettings, bus: Bus | None = None) -> AsyncI
             await stack.enter_async_context(in_background(relay.publish, relay.beat))
             outbox = Gauge("lineage_outbox_facts", "Facts that the bus does not have yet.", registry=registry)
             outbox.set_function(lambda: relay.outbox)
-        ingest = Ingest(
-            queries, registry, settings.max_pending_mib << 20, relay.notify if relay else lambda: None
-        )
+        on_commit = relay.notify if relay else lambda: None
+        ingest = Ingest(queries, registry, settings.max_pending_mib << 20, on_commit, settings.sql)
         stack.push_async_callback(ingest.close)
+        await stack.enter_async_context(ingest.sql.running())
+        queries.settled = ingest.sql.follower.settled
         if settings.kafka.topics:
             consuming = consuming_kafka(settings, ingest, registry)
             role.consumer_problems = await stack.enter_async_context(consuming)

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field
 from lineage_mesh.api.settings import Seconds, ServerSettings
 from lineage_mesh.model.names import REGION_PATTERN, REGION_RULE
 from regional_node.collectors.kafka.settings import KafkaSettings
+from regional_node.collectors.sql.settings import SqlSettings
 
 
 def _region(region: str) -> str:
@@ -24,3 +25,4 @@ class NodeSettings(ServerSettings):
     # Requests being read or stored may hold this much; further ones are told to retry.
     max_pending_mib: int = Field(default=256, gt=0)
     kafka: KafkaSettings = KafkaSettings()
+    sql: SqlSettings = SqlSettings()

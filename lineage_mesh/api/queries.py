@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import threading
 import time
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice
 from typing import Any, Protocol, TypeVar
@@ -62,6 +62,8 @@ class Queries:
         self.role = role
         self._bus = bus
         self._threads = ThreadPoolExecutor(_THREADS, "query")
+        # Waits for facts that acknowledged input has yet to yield, or says that they are missing.
+        self.settled: Callable[[], Awaitable[list[Gap]]] | None = None
 
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
@@ -135,7 +137,7 @@ class Queries:
         return AssetDetails(**summary, **fields)
 
     async def status(self) -> Status:
-        gaps = await self.catch_up()
+        gaps = await self._settle() + await self.catch_up()
         bus = "none" if self._bus is None else "connected" if self._bus.connected else "disconnected"
         if (cursor := self.graph.store.cursor) and (failure := cursor.progress.failure):
             gaps.append(Gap("store_unavailable", failure))
@@ -152,6 +154,7 @@ class Queries:
         self, work: Callable[[View], T], edges: EdgeFilter = _EVERYTHING
     ) -> tuple[dict[str, Any], T]:
         """Runs `work` on one consistent view. Returns the fields of a `Summary`, and the result."""
+        pending = await self._settle()
         gaps = await self.catch_up()
         cancelled = threading.Event()
 
@@ -168,7 +171,7 @@ class Queries:
         except asyncio.CancelledError:
             cancelled.set()
             raise
-        return self._summary(applied, gaps + found), result
+        return self._summary(applied, pending + gaps + found), result
 
     async def stream(self, items: Iterator[T], *, cheap: bool = False) -> AsyncIterator[T]:
         """Makes each item in a thread, unless they are too cheap to be worth the hand-over."""
@@ -193,6 +196,9 @@ class Queries:
         if position < wanted and (self.role.patience_seconds or failure):
             return [self._behind(wanted - position)]
         return []
+
+    async def _settle(self) -> list[Gap]:
+        return await self.settled() if self.settled else []
 
     def _behind(self, facts: int) -> Gap:
         failure = self.graph.progress.failure

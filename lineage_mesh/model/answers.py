@@ -228,3 +228,24 @@ class Receipt(Struct, frozen=True, kw_only=True):
     errors: tuple[Problem, ...]
     warnings: tuple[Problem, ...]
     position: int
+
+
+class SqlProblem(Struct, frozen=True):
+    """What is wrong with the script at `index` of a request, or with its statement at `line`."""
+
+    index: int
+    line: int | None = None
+    field: str = "sql"
+    reason: str = ""
+
+
+class SqlReceipt(Struct, frozen=True, kw_only=True):
+    """What became of each statement of a request. Accepted statements are on disk."""
+
+    accepted: int
+    rejected: int
+    duplicates: int
+    unresolved: int
+    errors: tuple[SqlProblem, ...]
+    warnings: tuple[SqlProblem, ...]
+    position: int

@@ -3,7 +3,7 @@
 from datetime import datetime
 from enum import StrEnum
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 
 class Direction(StrEnum):
@@ -50,3 +50,19 @@ class DeclaredEdge(Struct, frozen=True, forbid_unknown_fields=True):
     subtypes: tuple[str, ...] = ()
     expression: str | None = None
     masking: bool = False
+
+
+class SqlScript(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """With a `job`, that job's code, which replaces its earlier lineage. Without, a query that ran once."""
+
+    sql: str
+    job: str | None = None
+    namespace: str | None = None
+    dialect: str | None = None
+    default_db: str | None = None
+    default_schema: str | None = None
+    variables: dict[str, str] = field(default_factory=dict)
+    event_time: datetime | None = None
+    run_id: str | None = None
+    user: str | None = None
+    setup: str = ""

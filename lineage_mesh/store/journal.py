@@ -38,6 +38,9 @@ class RawEvent(NamedTuple):
     zstd: bytes
 
 
+_RAW_COLUMNS = ", ".join(RawEvent._fields)
+
+
 class Entry(NamedTuple):
     """Encoded facts, the content that they refer to by id, and the event that they came from."""
 
@@ -129,8 +132,7 @@ class Journal:
                 self._shipped.update(entry.contents)
                 for body in (*unshipped, *entry.facts):
                     bodies.extend(pieces(body))
-            columns = ", ".join(RawEvent._fields)
-            insert_rows(self._writer, f"INSERT INTO raw_events ({columns})", raws)
+            insert_rows(self._writer, f"INSERT INTO raw_events ({_RAW_COLUMNS})", raws)
             if bodies:
                 held = heads.get(self._own_log) or LogHead(self.region, self._own_log)
                 heads[self._own_log] = self._extend(held, bodies, chain(held.digest, bodies))
@@ -181,6 +183,38 @@ class Journal:
                 bodies.append(body)
                 last_digest = digest
         return Delta(held.region, log_id, first, bodies, last_digest)
+
+    def digest_at(self, position: int) -> bytes:
+        """The running digest of the fact at a position; empty if there is none."""
+        with self._reading("SELECT digest FROM facts WHERE position = ?", (position,)) as rows:
+            return next((bytes(digest) for (digest,) in rows), b"")
+
+    def last_raw_event(self) -> int:
+        """Raw events are numbered from 1, in order of arrival."""
+        with self._reading("SELECT coalesce(max(id), 0) FROM raw_events", ()) as rows:
+            return int(rows.fetchone()[0])
+
+    def raw_events_between(
+        self, after: int, last: int, formats: Sequence[str], limit: int, max_bytes: int
+    ) -> tuple[int, list[RawEvent]]:
+        """Those of some formats, as many as fit, and the number up to which none is left out."""
+        query = (
+            f"SELECT id, {_RAW_COLUMNS} FROM raw_events WHERE id > ? AND id <= ? "
+            f"AND format IN ({','.join('?' * len(formats))}) ORDER BY id"
+        )
+        events = []
+        with self._reading(query, (after, last, *formats)) as rows:
+            for number, *fields in rows:
+                events.append(RawEvent(*fields))
+                max_bytes -= len(events[-1].zstd)
+                if len(events) == limit or max_bytes <= 0:
+                    return number, events
+        return last, events
+
+    def raw_events(self, origins: Sequence[bytes]) -> list[RawEvent]:
+        query = f"SELECT {_RAW_COLUMNS} FROM raw_events WHERE origin IN ({','.join('?' * len(origins))})"
+        with self._reading(f"{query} ORDER BY id", origins) as rows:
+            return [RawEvent(*row) for row in rows]
 
     def published(self) -> dict[bytes, int]:
         """How far the relay is known to have sent each log."""

@@ -70,6 +70,81 @@ class DeclareEdgesResponse(_message.Message):
     receipt: Receipt
     def __init__(self, receipt: _Optional[_Union[Receipt, _Mapping]] = ...) -> None: ...
 
+class IngestSqlRequest(_message.Message):
+    __slots__ = ("scripts",)
+    SCRIPTS_FIELD_NUMBER: _ClassVar[int]
+    scripts: _containers.RepeatedCompositeFieldContainer[SqlScript]
+    def __init__(self, scripts: _Optional[_Iterable[_Union[SqlScript, _Mapping]]] = ...) -> None: ...
+
+class SqlScript(_message.Message):
+    __slots__ = ("sql", "job", "namespace", "dialect", "default_db", "default_schema", "variables", "event_time", "run_id", "user", "setup")
+    class VariablesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    SQL_FIELD_NUMBER: _ClassVar[int]
+    JOB_FIELD_NUMBER: _ClassVar[int]
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    DIALECT_FIELD_NUMBER: _ClassVar[int]
+    DEFAULT_DB_FIELD_NUMBER: _ClassVar[int]
+    DEFAULT_SCHEMA_FIELD_NUMBER: _ClassVar[int]
+    VARIABLES_FIELD_NUMBER: _ClassVar[int]
+    EVENT_TIME_FIELD_NUMBER: _ClassVar[int]
+    RUN_ID_FIELD_NUMBER: _ClassVar[int]
+    USER_FIELD_NUMBER: _ClassVar[int]
+    SETUP_FIELD_NUMBER: _ClassVar[int]
+    sql: str
+    job: str
+    namespace: str
+    dialect: str
+    default_db: str
+    default_schema: str
+    variables: _containers.ScalarMap[str, str]
+    event_time: _timestamp_pb2.Timestamp
+    run_id: str
+    user: str
+    setup: str
+    def __init__(self, sql: _Optional[str] = ..., job: _Optional[str] = ..., namespace: _Optional[str] = ..., dialect: _Optional[str] = ..., default_db: _Optional[str] = ..., default_schema: _Optional[str] = ..., variables: _Optional[_Mapping[str, str]] = ..., event_time: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., run_id: _Optional[str] = ..., user: _Optional[str] = ..., setup: _Optional[str] = ...) -> None: ...
+
+class IngestSqlResponse(_message.Message):
+    __slots__ = ("receipt",)
+    RECEIPT_FIELD_NUMBER: _ClassVar[int]
+    receipt: SqlReceipt
+    def __init__(self, receipt: _Optional[_Union[SqlReceipt, _Mapping]] = ...) -> None: ...
+
+class SqlReceipt(_message.Message):
+    __slots__ = ("accepted", "rejected", "duplicates", "unresolved", "errors", "warnings", "position")
+    ACCEPTED_FIELD_NUMBER: _ClassVar[int]
+    REJECTED_FIELD_NUMBER: _ClassVar[int]
+    DUPLICATES_FIELD_NUMBER: _ClassVar[int]
+    UNRESOLVED_FIELD_NUMBER: _ClassVar[int]
+    ERRORS_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    POSITION_FIELD_NUMBER: _ClassVar[int]
+    accepted: int
+    rejected: int
+    duplicates: int
+    unresolved: int
+    errors: _containers.RepeatedCompositeFieldContainer[SqlProblem]
+    warnings: _containers.RepeatedCompositeFieldContainer[SqlProblem]
+    position: int
+    def __init__(self, accepted: _Optional[int] = ..., rejected: _Optional[int] = ..., duplicates: _Optional[int] = ..., unresolved: _Optional[int] = ..., errors: _Optional[_Iterable[_Union[SqlProblem, _Mapping]]] = ..., warnings: _Optional[_Iterable[_Union[SqlProblem, _Mapping]]] = ..., position: _Optional[int] = ...) -> None: ...
+
+class SqlProblem(_message.Message):
+    __slots__ = ("index", "line", "field", "reason")
+    INDEX_FIELD_NUMBER: _ClassVar[int]
+    LINE_FIELD_NUMBER: _ClassVar[int]
+    FIELD_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    index: int
+    line: int
+    field: str
+    reason: str
+    def __init__(self, index: _Optional[int] = ..., line: _Optional[int] = ..., field: _Optional[str] = ..., reason: _Optional[str] = ...) -> None: ...
+
 class Receipt(_message.Message):
     __slots__ = ("accepted", "rejected", "duplicates", "errors", "warnings", "position")
     ACCEPTED_FIELD_NUMBER: _ClassVar[int]

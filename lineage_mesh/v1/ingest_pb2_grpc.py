@@ -50,6 +50,11 @@ class IngestServiceStub:
                 request_serializer=lineage__mesh_dot_v1_dot_ingest__pb2.DeclareEdgesRequest.SerializeToString,
                 response_deserializer=lineage__mesh_dot_v1_dot_ingest__pb2.DeclareEdgesResponse.FromString,
                 _registered_method=True)
+        self.IngestSql = channel.unary_unary(
+                '/lineage_mesh.v1.IngestService/IngestSql',
+                request_serializer=lineage__mesh_dot_v1_dot_ingest__pb2.IngestSqlRequest.SerializeToString,
+                response_deserializer=lineage__mesh_dot_v1_dot_ingest__pb2.IngestSqlResponse.FromString,
+                _registered_method=True)
 
 
 class IngestServiceServicer:
@@ -78,6 +83,13 @@ class IngestServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def IngestSql(self, request, context):
+        """Derives lineage from SQL. Bad scripts and statements are listed in the receipt, and never fail the call.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_IngestServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -95,6 +107,11 @@ def add_IngestServiceServicer_to_server(servicer, server):
                     servicer.DeclareEdges,
                     request_deserializer=lineage__mesh_dot_v1_dot_ingest__pb2.DeclareEdgesRequest.FromString,
                     response_serializer=lineage__mesh_dot_v1_dot_ingest__pb2.DeclareEdgesResponse.SerializeToString,
+            ),
+            'IngestSql': grpc.unary_unary_rpc_method_handler(
+                    servicer.IngestSql,
+                    request_deserializer=lineage__mesh_dot_v1_dot_ingest__pb2.IngestSqlRequest.FromString,
+                    response_serializer=lineage__mesh_dot_v1_dot_ingest__pb2.IngestSqlResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -179,6 +196,33 @@ class IngestService:
             '/lineage_mesh.v1.IngestService/DeclareEdges',
             lineage__mesh_dot_v1_dot_ingest__pb2.DeclareEdgesRequest.SerializeToString,
             lineage__mesh_dot_v1_dot_ingest__pb2.DeclareEdgesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def IngestSql(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/lineage_mesh.v1.IngestService/IngestSql',
+            lineage__mesh_dot_v1_dot_ingest__pb2.IngestSqlRequest.SerializeToString,
+            lineage__mesh_dot_v1_dot_ingest__pb2.IngestSqlResponse.FromString,
             options,
             channel_credentials,
             insecure,

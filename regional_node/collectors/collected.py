@@ -55,12 +55,15 @@ def bare_description(name: Name) -> Packed:
     return pack(AssetDescription(b"", name))
 
 
-def to_entry(fact: Observation, contents: Iterable[Packed], raw: bytes, raw_format: str) -> Entry:
+def compress(raw: bytes) -> bytes:
     if not hasattr(_per_thread, "compressor"):
         _per_thread.compressor = zstandard.ZstdCompressor(1)
-    event = RawEvent(
-        fact.origin, raw_format, fact.event_time, fact.recorded_time, _per_thread.compressor.compress(raw)
-    )
+    compressed: bytes = _per_thread.compressor.compress(raw)
+    return compressed
+
+
+def to_entry(fact: Observation, contents: Iterable[Packed], raw: bytes, raw_format: str) -> Entry:
+    event = RawEvent(fact.origin, raw_format, fact.event_time, fact.recorded_time, compress(raw))
     return Entry([encode(fact)], dict(contents), event)
 
 

@@ -1,8 +1,10 @@
 """Turns one OpenLineage event into one observation and the content that it refers to."""
 
 import contextlib
+import re
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import msgspec
 
@@ -29,6 +31,7 @@ from regional_node.collectors.openlineage.spec import FacetReader
 from regional_node.collectors.privacy import error_class
 
 FORMAT = "openlineage"
+WITH_SQL = "openlineage+sql"  # an event whose SQL may say more of columns than it does itself
 _STATES = {
     "START": State.RUNNING,
     "RUNNING": State.RUNNING,
@@ -38,7 +41,20 @@ _STATES = {
     "ABORT": State.ABORTED,
 }
 _LIFECYCLES = {"create", "alter", "overwrite", "truncate", "drop", "rename"}
+_STAR = re.compile(rb"(?<![(/])\*(?!/)")
 _MEASURING_FACETS = {"dataQualityAssertions", "dataQualityMetrics", "outputStatistics", "subset"}
+
+
+class SqlRun(NamedTuple):
+    """An event's SQL, and what its names can mean."""
+
+    query: str
+    dialect: str
+    producer: str
+    job: Packed
+    inputs: tuple[Described, ...]
+    outputs: tuple[Described, ...]
+    explicit: bool
 
 
 class OpenLineageCollector:
@@ -53,7 +69,15 @@ class OpenLineageCollector:
         """Raises InvalidInputError only for an event without a usable identity or time."""
         reading = _Reading(self, parse(raw, spec.EVENT, ""))
         fact = reading.observe(digest(_compact(raw)), now)
-        return to_entry(fact, reading.contents, raw, FORMAT), reading.remarks
+        return to_entry(
+            fact, reading.contents, raw, WITH_SQL if reading.needs_sql(fact) else FORMAT
+        ), reading.remarks
+
+    def sql_run(self, raw: bytes, origin: bytes, arrival: int) -> tuple[Observation, SqlRun]:
+        """Reads again an event that was stored as `WITH_SQL`."""
+        reading = _Reading(self, parse(raw, spec.EVENT, ""))
+        fact = reading.observe(origin, arrival)
+        return fact, reading.sql_run(fact)
 
 
 def _compact(raw: bytes) -> bytes:
@@ -71,6 +95,9 @@ class _Reading:
         self.remarks: list[Remark] = []
         self.contents: list[Packed] = []
         self._uses: list[Use] = []
+        self._inputs: list[Described] = []
+        self._outputs: list[Described] = []
+        self._uncovered = False
         self._job: jobs.Job | None = None
         self._job_facets = FacetReader(event.job.facets if event.job else None, "job.facets", self.remarks)
         self._run_facets = FacetReader(event.run.facets if event.run else None, "run.facets", self.remarks)
@@ -108,6 +135,19 @@ class _Reading:
             self._nominal(nominal.nominal_end_time, "nominalEndTime"),
         )
 
+    def needs_sql(self, fact: Observation) -> bool:
+        if not self._outputs or "sql" not in self._job_facets.raw or fact.state >= State.ABORTED:
+            return False
+        # dbt's schema may list only the columns that its lineage covers, and not those of a star.
+        is_dbt = self._job is not None and self._job.is_dbt
+        return self._uncovered or (is_dbt and bool(_STAR.search(self._job_facets.raw["sql"])))
+
+    def sql_run(self, fact: Observation) -> SqlRun:
+        assert self._job is not None
+        sql = self._job_facets.get("sql", spec.Sql) or spec.Sql()
+        texts = (sql.query or "", sql.dialect or "", str(self._event.producer))
+        return SqlRun(*texts, self._job.content, tuple(self._inputs), tuple(self._outputs), fact.explicit)
+
     def _state(self) -> State:
         if self._event.run is None:
             return State.DECLARED
@@ -144,7 +184,7 @@ class _Reading:
 
     def _add_datasets(self) -> bool:
         """Tells whether the event states which input feeds which output."""
-        inputs = []
+        inputs = self._inputs
         for index, dataset in enumerate(self._event.inputs or ()):
             described, facets = self._describe(dataset, f"inputs[{index}]", Role.READ)
             self._add_use(described, facets, Role.READ, None)
@@ -160,6 +200,9 @@ class _Reading:
                 own = [e for name in (described.name, *described.aliases) for e in entries.pop(name, [])]
                 derived = self._derive(described, facets, scope, own, field)
                 self._add_use(described, facets, Role.WRITE, derived)
+                if self._uses[-1].lifecycle not in ("drop", "rename"):
+                    self._outputs.append(described)
+                    self._uncovered |= derived is None or not derived.whole
         for name, own in entries.items():
             described = Described(bare_description(name), name, (), False)
             facets = FacetReader(None, field, self.remarks)

@@ -27,6 +27,7 @@ _ROW_INFLUENCES = {"join", "filter", "group", "sort"}
 class Derived(NamedTuple):
     derivation: Packed
     cited: tuple[Packed, ...]  # descriptions of the sources that the event does not list as inputs
+    whole: bool  # it gives the origin of every column that the output is known to have
 
 
 class _Step(NamedTuple):
@@ -235,7 +236,9 @@ class Deriver:
             covered = {column_key(name).partition(".")[0] for name in stated} if left_out else set()
             builder.uncovered = {name for name in left_out if column_key(name) not in covered}
             builder.schema_unknown = not schema and not exclusive
-        return Derived(builder.build(exclusive=exclusive), self._scope.cited(builder.sources))
+        starred = any(ALL_COLUMNS in each.subtypes for some in transforms.values() for each in some)
+        whole = bool(stated) and not (builder.uncovered or builder.schema_unknown or starred)
+        return Derived(builder.build(exclusive=exclusive), self._scope.cited(builder.sources), whole)
 
     def _combine(self, steps: frozenset[_Step], influence: bool) -> list[Transform]:
         """At most one direct and one indirect edge between two columns."""

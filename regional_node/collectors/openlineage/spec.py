@@ -39,6 +39,7 @@ class Run(Spec):
 class Event(Spec):
     event_time: str
     event_type: str | None = None
+    producer: Any = None
     run: Run | None = None
     job: Job | None = None
     dataset: Dataset | None = None
@@ -199,6 +200,7 @@ class JobType(Facet):
 
 class Sql(Facet):
     query: str | None = None
+    dialect: str | None = None
 
 
 class DbtNode(Facet, rename=None):

@@ -1,0 +1,1 @@
+"""Lineage from SQL: scripts, logged queries, and the `sql` facet of OpenLineage events."""

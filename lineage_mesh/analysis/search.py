@@ -24,10 +24,12 @@ def search(view: View, text: str, region: str | None, offset: int, limit: int) -
     return [_match(view, hit) for hit in heapq.nsmallest(offset + limit, hits)[offset:]], len(hits)
 
 
-def _containing(names: list[str], words: list[str]) -> Iterator[tuple[int, int]]:
+def _containing(view: View, names: list[str], words: list[str]) -> Iterator[tuple[int, int]]:
     """Indices of the names that hold every word, each with how close it is: 0 is the name itself."""
+    view.check_cancelled()
     first = words[0]
     for index in [index for index, name in enumerate(names) if first in name.lower()]:
+        view.check_cancelled()
         name = names[index].lower()
         if all(word in name for word in words):
             segment = last_segment(name)
@@ -39,9 +41,9 @@ def _containing(names: list[str], words: list[str]) -> Iterator[tuple[int, int]]
 
 def _assets(view: View, words: list[str], region: str | None) -> Iterator[_Hit]:
     assets, snapshot = view.fold.assets, view.snapshot
-    named = list(_containing(assets.name[: len(snapshot.shown_as)], words))
+    named = list(_containing(view, assets.name[: len(snapshot.shown_as)], words))
     tables = snapshot.globals.tables
-    for index, closeness in _containing([table.name for table in tables], words):
+    for index, closeness in _containing(view, [table.name for table in tables], words):
         named += [(member, closeness) for member in tables[index].members]
     best: dict[int, int] = {}
     for name, closeness in named:
@@ -49,6 +51,7 @@ def _assets(view: View, words: list[str], region: str | None) -> Iterator[_Hit]:
             asset = snapshot.shown_as.item(name)
             best[asset] = min(closeness, best.get(asset, closeness))
     for asset, closeness in best.items():
+        view.check_cancelled()
         if view.exists(asset) and not view.dropped(asset):
             its_region, namespace, shown = assets.shown(asset)
             yield closeness, False, len(shown), shown, its_region, namespace, asset
@@ -57,7 +60,7 @@ def _assets(view: View, words: list[str], region: str | None) -> Iterator[_Hit]:
 def _jobs(view: View, words: list[str], region: str | None) -> set[_Hit]:
     writers = view.fold.writers
     hits = set()
-    for writer, closeness in _containing(writers.name[:], words):
+    for writer, closeness in _containing(view, writers.name[:], words):
         its_region, namespace, name = writers.key(writer)
         if writers.seen[writer] and region in (None, "", its_region):
             hits.add((closeness, True, len(name), name, its_region, namespace, -1))

@@ -189,7 +189,8 @@ class Queries:
         """Waits for the graph to show what the journal holds now, or says that it does not."""
         graph = self.graph
         wanted = graph.journal.position
-        if graph.progress.position < wanted and self.role.patience_seconds and not graph.failure:
+        hopeful = not (graph.failure or graph.rebuilding)
+        if graph.progress.position < wanted and self.role.patience_seconds and hopeful:
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(asyncio.wrap_future(graph.shown(wanted)), self.role.patience_seconds)
         position, _, failure = graph.progress

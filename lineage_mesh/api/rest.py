@@ -165,18 +165,19 @@ def query_routes(queries: Queries) -> APIRouter:
         return json_response(await _while_connected(request, answer))
 
     @router.get("/lineage/edges", responses=answers(Edge, _JSON_LINES))
-    async def edges(given: Annotated[EdgeParameters, Query()]) -> Response:
+    async def edges(request: Request, given: Annotated[EdgeParameters, Query()]) -> Response:
         """Every edge, one to a line. The X-Lineage-Summary header says what the answer covers."""
-        summary, pages = await queries.edges(given.level, given.edges)
+        summary, pages = await _while_connected(request, queries.edges(given.level, given.edges))
         lines = (piece for page in pages for piece in json_lines(page.edges, _ROWS_PER_PIECE))
         return StreamingResponse(
             queries.stream(lines), headers=_summary_header(summary), media_type=_JSON_LINES
         )
 
     @router.get("/search", responses=answers(SearchResults))
-    async def search(given: Annotated[SearchParameters, Query()]) -> Response:
+    async def search(request: Request, given: Annotated[SearchParameters, Query()]) -> Response:
         """Assets and jobs whose names hold every word of a text."""
-        return json_response(await queries.search(given.text, given.region, given.limit, given.offset))
+        answer = queries.search(given.text, given.region, given.limit, given.offset)
+        return json_response(await _while_connected(request, answer))
 
     @router.get("/asset", responses=answers(AssetDetails))
     async def asset(request: Request, given: Annotated[AssetParameters, Query()]) -> Response:

@@ -24,6 +24,7 @@ _RETRY_SECONDS = 2.0
 # A batch costs less for each fact than a trickle does, so the fold rests unless someone is waiting.
 _REST_SECONDS = 0.05
 _STORE_PATIENCE_SECONDS = 2.0
+_REBUILD_FACTS = 20_000
 
 log = structlog.get_logger()
 
@@ -50,6 +51,8 @@ class LiveGraph:
         self._waiters = Waiters()
         self._thread = threading.Thread(target=self._run, name="fold", daemon=True)
         self._open()
+        # From a start far behind the journal until it has caught up. Nothing should wait for that.
+        self.rebuilding = journal.position - self.fold.position > _REBUILD_FACTS
 
     @property
     def fold(self) -> Fold:
@@ -115,6 +118,8 @@ class LiveGraph:
         while not stopped() and self.fold.position < wanted:
             batch = self.journal.read_after(self.fold.position, _BATCH_FACTS, _BATCH_BYTES)
             self._apply_or_isolate(batch)
+            if self.journal.position - self.fold.position < _BATCH_FACTS:
+                self.rebuilding = False
             self._waiters.release(self.fold.position)
             if self.store.cursor is not None:
                 self.store.cursor.notify()

@@ -6,6 +6,7 @@ import msgspec
 import pytest
 
 from lineage_mesh.model.facts import FRAGMENT_BYTES
+from lineage_mesh.store.fold.database import discard
 from lineage_mesh.store.fold.runs import Runs
 from tests.support.events import copy, run_event
 from tests.support.graphs import Graph
@@ -60,3 +61,18 @@ def test_a_damaged_or_outrun_graph_file_is_made_again(tmp_path):
     shutil.copy(tmp_path / "backup", tmp_path / "journal.db")
     with Graph(tmp_path) as graph:
         assert graph.tables() == ["a > t"]
+
+
+def test_a_query_does_not_wait_for_a_rebuild_but_says_what_it_lacks(tmp_path, monkeypatch):
+    with Graph(tmp_path) as graph:
+        graph.add(run_event("j", 1, ["a"], ["t"]))
+    discard(tmp_path / "graph.db")
+    monkeypatch.setattr("lineage_mesh.store.graph._REBUILD_FACTS", 1)
+    with monkeypatch.context() as unfolded:
+        unfolded.setattr(Graph, "settle", lambda self: None)
+        graph = Graph(tmp_path)
+    with graph:
+        graph.queries.role.patience_seconds = 3600
+        assert [gap.reason for gap in graph.search("t").gaps] == ["store_behind"]
+        graph.settle()
+        assert (graph.search("t").total, graph.live.rebuilding) == (1, False)

@@ -1,0 +1,1 @@
+"""From a script to syntax trees: variables, tokens, statements and what sqlglot cannot read."""

@@ -26,7 +26,7 @@ class Described(NamedTuple):
     content: Packed
     name: Name
     aliases: tuple[Name, ...]
-    phantom: bool  # dbt names a table for each test's failures, whether or not it stores them
+    phantom: bool  # dbt names tables that it never makes: an ephemeral model's, and one for a test's failures
 
     def columns(self) -> list[str]:
         description = facts.decode(self.content.body)
@@ -61,7 +61,8 @@ def describe(name: Name, facets: FacetReader, job: str, default_tags: facts.Tags
         b"", name, columns, symlinks, kind, documentation(facets), owners(facets),
         default_tags if labels is None else labels,
     )  # fmt: skip
-    phantom = dbt.get("materialized") == "test" and not dbt.get("store_failures")
+    built_as = dbt.get("materialized")
+    phantom = built_as == "ephemeral" or (built_as == "test" and not dbt.get("store_failures"))
     return Described(pack(description), name, (sent, *aliases), phantom)
 
 

@@ -69,9 +69,8 @@ class OpenLineageCollector:
         """Raises InvalidInputError only for an event without a usable identity or time."""
         reading = _Reading(self, parse(raw, spec.EVENT, ""))
         fact = reading.observe(digest(_compact(raw)), now)
-        return to_entry(
-            fact, reading.contents, raw, WITH_SQL if reading.needs_sql(fact) else FORMAT
-        ), reading.remarks
+        entry = to_entry(fact, reading.contents, raw, WITH_SQL if reading.needs_sql(fact) else FORMAT)
+        return entry._replace(facts=(), contents={}) if reading.is_step else entry, reading.remarks
 
     def sql_run(self, raw: bytes, origin: bytes, arrival: int) -> tuple[Observation, SqlRun]:
         """Reads again an event that was stored as `WITH_SQL`."""
@@ -135,6 +134,11 @@ class _Reading:
             self._nominal(nominal.nominal_end_time, "nominalEndTime"),
         )
 
+    @property
+    def is_step(self) -> bool:
+        """Such an event is kept, but its model's own says all that it did, and without temporary tables."""
+        return self._job is not None and self._job.is_step and not self._uses
+
     def needs_sql(self, fact: Observation) -> bool:
         if not self._outputs or "sql" not in self._job_facets.raw or fact.state >= State.ABORTED:
             return False
@@ -187,8 +191,11 @@ class _Reading:
         inputs = self._inputs
         for index, dataset in enumerate(self._event.inputs or ()):
             described, facets = self._describe(dataset, f"inputs[{index}]", Role.READ)
-            self._add_use(described, facets, Role.READ, None)
-            inputs.append(described)
+            # An ephemeral model hides the tables behind it, which only the SQL names.
+            self._uncovered |= described.phantom
+            if not described.phantom:
+                self._add_use(described, facets, Role.READ, None)
+                inputs.append(described)
         assert self._job is not None
         scope = Scope(self._job.name, inputs, self._dbt_sql)
         lineage = self._job_facets.get("lineage", spec.JobLineage)

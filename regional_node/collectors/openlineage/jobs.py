@@ -17,6 +17,7 @@ _QUERY_ID = re.compile(
     r"\d{8}_\d{6}_\d{5}_\w{5}|(\w+_\d{14}_)?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I
 )
 _DBT_BUILD = re.compile(r"\.build\.(run|snapshot)$|\.build(?=\.test$)")
+_DBT_STEP = re.compile(r"\.sql\.\d+$")
 
 
 class Job(NamedTuple):
@@ -24,6 +25,7 @@ class Job(NamedTuple):
     name: Name
     is_dbt: bool
     output_tags: facts.Tags | None
+    is_step: bool  # one of the statements by which dbt builds a model, and no job of its own
 
 
 def describe_job(name: Name, parent: spec.Named | None, facets: FacetReader, run_facets: FacetReader) -> Job:
@@ -49,7 +51,8 @@ def describe_job(name: Name, parent: spec.Named | None, facets: FacetReader, run
     )
     # dbt puts a model's tags on its run.
     is_dbt = engine == "dbt"
-    return Job(pack(description), name, is_dbt, run_tags if is_dbt else None)
+    is_step = is_dbt and (kind.job_type or "").upper() == "SQL" and bool(_DBT_STEP.search(name.name))
+    return Job(pack(description), name, is_dbt, run_tags if is_dbt else None, is_step)
 
 
 def _stable_name(name: str, kind: spec.JobType, node: spec.DbtNode | None, shape: str | None) -> str:

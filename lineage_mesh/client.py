@@ -28,6 +28,7 @@ from lineage_mesh.model.subgraph import Lineage, Subgraph
 from lineage_mesh.model.times import parse_time
 from lineage_mesh.v1 import admin_pb2, admin_pb2_grpc, ingest_pb2, ingest_pb2_grpc, query_pb2, query_pb2_grpc
 from lineage_mesh.v1.graph_pb2 import ENCODING_COLUMNS
+from lineage_mesh.wire.dbt import Artifact, artifact_json
 from lineage_mesh.wire.graphs import read_graphs
 from lineage_mesh.wire.messages import from_message, to_message
 from lineage_mesh.wire.scripts import to_script_message
@@ -229,6 +230,16 @@ class LineageClient:
         listed = [scripts] if isinstance(scripts, str | SqlScript) else scripts
         request = ingest_pb2.IngestSqlRequest(scripts=map(to_script_message, listed))
         return from_message(self._unary(self._ingest.IngestSql, request).receipt, SqlReceipt)
+
+    def ingest_dbt(
+        self, *artifacts: Artifact, namespace: str | None = None, job_namespace: str | None = None
+    ) -> Receipt:
+        """Sends manifests, catalogs and run results, as paths, JSON or dicts. The receipt lists bad ones."""
+        texts = [artifact_json(each, f"artifacts[{index}]") for index, each in enumerate(artifacts)]
+        request = ingest_pb2.IngestDbtRequest(
+            artifacts=texts, namespace=namespace, job_namespace=job_namespace
+        )
+        return from_message(self._unary(self._ingest.IngestDbt, request).receipt, Receipt)
 
     def declare(
         self,

@@ -52,6 +52,14 @@ class IngestService:
             message = await asyncio.to_thread(to_message, receipt, ingest_pb2.SqlReceipt())
             return ingest_pb2.IngestSqlResponse(receipt=message)
 
+    async def IngestDbt(self, request: ingest_pb2.IngestDbtRequest, context: Context) -> Any:
+        async with errors_as_statuses(context):
+            with self._ingest.intake.request() as reserve:
+                artifacts = [text.encode() for text in request.artifacts]
+                reserve(sum(map(len, artifacts)))
+                receipt = await self._ingest.artifacts(artifacts, request.namespace, request.job_namespace)
+            return ingest_pb2.IngestDbtResponse(receipt=to_message(receipt, ingest_pb2.Receipt()))
+
     async def _store(self, texts: Sequence[str]) -> Receipt:
         with self._ingest.intake.request() as reserve:
             events = [text.encode() for text in texts]

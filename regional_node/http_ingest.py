@@ -23,6 +23,11 @@ from regional_node.ingest import Ingest, first_error
 MAX_BATCH_EVENTS = 200_000
 _ARRAY = msgspec.json.Decoder(list[msgspec.Raw])
 _ANY_JSON = {"requestBody": {"required": True, "content": {"application/json": {"schema": {}}}}}
+_DBT_PARAMETERS = ("namespace", "job_namespace")
+_DBT_REQUEST = {
+    **_ANY_JSON,
+    "parameters": [{"name": name, "in": "query", "schema": {"type": "string"}} for name in _DBT_PARAMETERS],
+}
 
 
 class BatchSummary(msgspec.Struct):
@@ -118,6 +123,17 @@ def ingest_routes(ingest: Ingest) -> APIRouter:
             scripts = await ingest.offload(len(body), lambda: read_scripts(body, parameters))
             receipt = await ingest.sql.ingest(scripts)
         return json_response(receipt, 400 if receipt.rejected and not receipt.accepted else 200)
+
+    @router.post("/v1/lineage/dbt", responses=answers(Receipt), openapi_extra=_DBT_REQUEST)
+    async def dbt(request: Request) -> Response:
+        """Stores a manifest, catalog or run results, or an array of them. Status 400 if none is accepted."""
+        given = request.query_params
+        if unknown := sorted(given.keys() - _DBT_PARAMETERS):
+            raise InvalidInputError("is not a parameter of this route", field=unknown[0][:100])
+        async with body_of(request) as body:
+            artifacts = await ingest.offload(len(body), lambda: list(map(bytes, _split(body))))
+            receipt = await ingest.artifacts(artifacts, *map(given.get, _DBT_PARAMETERS))
+        return json_response(receipt, 200 if receipt.accepted else 400)
 
     return router
 

@@ -15,10 +15,11 @@ from prometheus_client import CollectorRegistry, Counter
 from lineage_mesh.analysis import admission
 from lineage_mesh.analysis.view import View
 from lineage_mesh.api.queries import Queries, now
-from lineage_mesh.model.answers import Problem, Receipt
+from lineage_mesh.model.answers import Gap, Problem, Receipt
 from lineage_mesh.model.errors import InvalidInputError, UnavailableError
 from lineage_mesh.store.journal import Entry
 from regional_node.collectors import declared
+from regional_node.collectors.dbt.service import DbtService
 from regional_node.collectors.openlineage.events import WITH_SQL, OpenLineageCollector
 from regional_node.collectors.sql.service import SqlService
 from regional_node.collectors.sql.settings import SqlSettings
@@ -95,6 +96,7 @@ class Ingest:
             registry=registry,
         )
         self.sql = SqlService(sql or SqlSettings(), self._graph, self._commit, registry)
+        self.dbt = DbtService(self._graph, self._commit, self.sql)
 
     async def close(self) -> None:
         if self._committing is not None:
@@ -117,6 +119,17 @@ class Ingest:
             errors += collected.errors
             warnings += collected.warnings[: _LISTED_WARNINGS - len(warnings)]
         return self._receipt("openlineage", len(fresh), fresh.count(False), errors, warnings)
+
+    async def artifacts(
+        self, artifacts: Sequence[bytes], namespace: str | None, job_namespace: str | None
+    ) -> Receipt:
+        """Stores dbt's artifacts. If it raises, some may be stored; sending them again is harmless."""
+        accepted, duplicates, errors, warnings = await self.dbt.ingest(artifacts, namespace, job_namespace)
+        return self._receipt("dbt", accepted, duplicates, errors, warnings[:_LISTED_WARNINGS])
+
+    async def settled(self) -> list[Gap]:
+        """Waits for the facts that acknowledged input has yet to yield, or says that they are missing."""
+        return await self.dbt.settled() + await self.sql.follower.settled()
 
     async def declare(self, raw: bytes) -> Receipt:
         """Stores declared edges, but for those that are malformed or would close a cycle."""
@@ -216,7 +229,8 @@ class Ingest:
 
     async def _let_graph_catch_up(self) -> None:
         wanted = self._journal.position - _BACKLOG_FACTS
-        # Far behind means a rebuild, which ingest must not wait for.
+        if self._graph.rebuilding:
+            return
         if wanted - 4 * _BACKLOG_FACTS < self._graph.fold.position < wanted and not self._graph.failure:
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(asyncio.wrap_future(self._graph.reached(wanted)), _BACKLOG_SECONDS)

@@ -79,7 +79,8 @@ async def running_node(settings: NodeSettings, bus: Bus | None = None) -> AsyncI
         ingest = Ingest(queries, registry, settings.max_pending_mib << 20, on_commit, settings.sql)
         stack.push_async_callback(ingest.close)
         await stack.enter_async_context(ingest.sql.running())
-        queries.settled = ingest.sql.follower.settled
+        await stack.enter_async_context(ingest.dbt.running())
+        queries.settled = ingest.settled
         if settings.kafka.topics:
             consuming = consuming_kafka(settings, ingest, registry)
             role.consumer_problems = await stack.enter_async_context(consuming)

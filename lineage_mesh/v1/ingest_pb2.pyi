@@ -145,6 +145,22 @@ class SqlProblem(_message.Message):
     reason: str
     def __init__(self, index: _Optional[int] = ..., line: _Optional[int] = ..., field: _Optional[str] = ..., reason: _Optional[str] = ...) -> None: ...
 
+class IngestDbtRequest(_message.Message):
+    __slots__ = ("artifacts", "namespace", "job_namespace")
+    ARTIFACTS_FIELD_NUMBER: _ClassVar[int]
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    JOB_NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    artifacts: _containers.RepeatedScalarFieldContainer[str]
+    namespace: str
+    job_namespace: str
+    def __init__(self, artifacts: _Optional[_Iterable[str]] = ..., namespace: _Optional[str] = ..., job_namespace: _Optional[str] = ...) -> None: ...
+
+class IngestDbtResponse(_message.Message):
+    __slots__ = ("receipt",)
+    RECEIPT_FIELD_NUMBER: _ClassVar[int]
+    receipt: Receipt
+    def __init__(self, receipt: _Optional[_Union[Receipt, _Mapping]] = ...) -> None: ...
+
 class Receipt(_message.Message):
     __slots__ = ("accepted", "rejected", "duplicates", "errors", "warnings", "position")
     ACCEPTED_FIELD_NUMBER: _ClassVar[int]

@@ -55,6 +55,11 @@ class IngestServiceStub:
                 request_serializer=lineage__mesh_dot_v1_dot_ingest__pb2.IngestSqlRequest.SerializeToString,
                 response_deserializer=lineage__mesh_dot_v1_dot_ingest__pb2.IngestSqlResponse.FromString,
                 _registered_method=True)
+        self.IngestDbt = channel.unary_unary(
+                '/lineage_mesh.v1.IngestService/IngestDbt',
+                request_serializer=lineage__mesh_dot_v1_dot_ingest__pb2.IngestDbtRequest.SerializeToString,
+                response_deserializer=lineage__mesh_dot_v1_dot_ingest__pb2.IngestDbtResponse.FromString,
+                _registered_method=True)
 
 
 class IngestServiceServicer:
@@ -90,6 +95,13 @@ class IngestServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def IngestDbt(self, request, context):
+        """Stores dbt's artifacts. Bad ones are listed in the receipt, and do not fail the call.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_IngestServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -112,6 +124,11 @@ def add_IngestServiceServicer_to_server(servicer, server):
                     servicer.IngestSql,
                     request_deserializer=lineage__mesh_dot_v1_dot_ingest__pb2.IngestSqlRequest.FromString,
                     response_serializer=lineage__mesh_dot_v1_dot_ingest__pb2.IngestSqlResponse.SerializeToString,
+            ),
+            'IngestDbt': grpc.unary_unary_rpc_method_handler(
+                    servicer.IngestDbt,
+                    request_deserializer=lineage__mesh_dot_v1_dot_ingest__pb2.IngestDbtRequest.FromString,
+                    response_serializer=lineage__mesh_dot_v1_dot_ingest__pb2.IngestDbtResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -223,6 +240,33 @@ class IngestService:
             '/lineage_mesh.v1.IngestService/IngestSql',
             lineage__mesh_dot_v1_dot_ingest__pb2.IngestSqlRequest.SerializeToString,
             lineage__mesh_dot_v1_dot_ingest__pb2.IngestSqlResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def IngestDbt(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/lineage_mesh.v1.IngestService/IngestDbt',
+            lineage__mesh_dot_v1_dot_ingest__pb2.IngestDbtRequest.SerializeToString,
+            lineage__mesh_dot_v1_dot_ingest__pb2.IngestDbtResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -57,7 +57,9 @@ class GraphSchemas:
             db = self._db = self._db or connect(fold.path)
             for each in _names(fold, asset):
                 for role, writer, content, first, last in db.execute(_DESCRIPTIONS, (each,)).fetchall():
-                    if first is not None:
+                    # dbt's artifacts cite a table for the columns that someone has documented.
+                    is_partial = role == Role.CITED and SOURCES[fold.writers.source[writer]] == Source.DBT
+                    if first is not None and not is_partial:
                         rank = (role not in (Role.WRITE, Role.DESCRIBED), each != asset)
                         if versions := _versions(fold, db, writer, content, {first, last}):
                             ranked.setdefault(rank, set()).update(versions)

@@ -1,0 +1,1 @@
+"""dbt's manifest, catalog and run results, as facts."""

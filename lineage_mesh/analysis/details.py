@@ -171,7 +171,8 @@ def _last_run(db: sqlite3.Connection, writers: list[int], at: int) -> RunSummary
     rows = [row for writer in writers for done in OUTCOMES for row in db.execute(query, (writer, done, at))]
     if not rows:
         return None
-    _, key, state = max(rows)
+    # A declaration is no run, so it does not hide how the last one went.
+    _, key, state = max(rows, key=lambda row: (decode_run(row[2]).state != State.DECLARED, row))
     run = decode_run(state)
     ended = None if run.state == State.RUNNING else to_datetime(run.end[0])
     return RunSummary(

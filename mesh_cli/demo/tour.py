@@ -14,6 +14,7 @@ from lineage_mesh.model.requests import Direction
 from mesh_cli.demo.example import SUGGESTIONS, TRACED_COLUMN, example_folder
 from mesh_cli.demo.mesh import Mesh
 from mesh_cli.ingest.loader import load
+from mesh_cli.ingest.sql import SqlOptions
 from mesh_cli.options import DEFAULT_ROW_LIMIT
 from mesh_cli.output.ingest_report import print_ingest_report, report_totals
 from mesh_cli.output.terminal import Terminal, styled
@@ -27,7 +28,7 @@ def load_example(mesh: Mesh) -> None:
     terminal, positions = Terminal(), {}
     for region, node in mesh.nodes.items():
         with LineageClient(node.grpc) as client:
-            report = load(client, [str(example_folder() / region)])
+            report = load(client, [str(example_folder() / region)], SqlOptions(job="streams"))
         if report.rejected:
             print_ingest_report(report)
             raise LineageError(f"the {region} node rejected part of the example")

@@ -7,6 +7,7 @@ from enum import StrEnum
 import msgspec
 
 from lineage_mesh.model.errors import InvalidInputError
+from mesh_cli.ingest.query_logs.rows import columns_of, flattened
 
 
 class Kind(StrEnum):
@@ -14,6 +15,7 @@ class Kind(StrEnum):
 
     OPENLINEAGE = "event"
     DECLARATION = "declared edge"
+    SQL = "statement"
 
 
 # The first row that shares a key with the document decides.
@@ -22,18 +24,35 @@ _TELLING_KEYS = (
     ({"edges"}, Kind.DECLARATION),
     ({"run", "job", "dataset"}, Kind.OPENLINEAGE),
 )
-_EXPECTED = 'expected an OpenLineage event or a declaration with "job" and "edges"'
+_EXPECTED = 'expected an OpenLineage event, a declaration with "job" and "edges", or a logged "query"'
 _KEYS_SHOWN = 5
 _TOP_LEVEL = msgspec.json.Decoder(dict[str, msgspec.Raw])
 
 
 def detect_kind(text: str) -> Kind:
     keys = _keys(text)
+    # A log may call its time "eventTime" too, but only an event has a job or a dataset beside it.
+    is_query = columns_of(tuple(keys)).hold_queries or _is_trino_entry(keys, text)
+    if is_query and not any(key in keys and _is_object(text, key) for key in ("job", "dataset")):
+        return Kind.SQL
     for telling, kind in _TELLING_KEYS:
         if not telling.isdisjoint(keys):
             return kind
     found = ", ".join(ascii(key[:40]) for key in list(keys)[:_KEYS_SHOWN]) or "none"
     raise InvalidInputError(f"unknown kind of document (keys: {found}); {_EXPECTED}")
+
+
+def _is_trino_entry(keys: Collection[str], text: str) -> bool:
+    """Trino's event listener nests the query."""
+    return (
+        "metadata" in keys
+        and "context" in keys
+        and columns_of(tuple(flattened(json.loads(text)))).hold_queries
+    )
+
+
+def _is_object(text: str, key: str) -> bool:
+    return isinstance(json.loads(text)[key], dict)
 
 
 def _keys(text: str) -> Collection[str]:

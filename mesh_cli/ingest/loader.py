@@ -1,7 +1,7 @@
 """Reads each source and hands its documents to the sender of their kind."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
 from functools import partial
 from itertools import chain, groupby, islice
 
@@ -10,16 +10,19 @@ from lineage_mesh.model.errors import InvalidInputError, UnavailableError
 from lineage_mesh.wire.documents import Document, split_documents
 from mesh_cli.ingest.declarations import send_declaration
 from mesh_cli.ingest.events import EventSender
+from mesh_cli.ingest.formats import Format, detect_format
 from mesh_cli.ingest.kinds import Kind, detect_kind
 from mesh_cli.ingest.progress import IngestProgress
+from mesh_cli.ingest.query_logs.sender import LogSender
 from mesh_cli.ingest.reading import Reader
 from mesh_cli.ingest.report import Origin, Report
 from mesh_cli.ingest.sources import Source, find_sources
+from mesh_cli.ingest.sql import SqlOptions, SqlSender
 
-_OBJECT_START = re.compile(rb'\{\s*"')
+_EXPECTED = "expected JSON, JSON Lines, SQL, or a query log with a column such as query or sql"
 
 
-def load(client: LineageClient, arguments: Iterable[str]) -> Report:
+def load(client: LineageClient, arguments: Iterable[str], sql: SqlOptions | None = None) -> Report:
     """Sends the named files and folders to the node."""
     report = Report()
     sources = find_sources(arguments, report)
@@ -30,7 +33,7 @@ def load(client: LineageClient, arguments: Iterable[str]) -> Report:
     sizes = [source.size for source in sources if source.size is not None]
     try:
         with IngestProgress(sum(sizes) if len(sizes) == len(sources) else None, report) as progress:
-            _Loader(client, report, progress).load(sources)
+            _Loader(client, report, progress, sql or SqlOptions()).load(sources)
     except UnavailableError as error:
         raise UnavailableError(
             f"{error.message}; stopped at {report.accepted:,} accepted. Sending it all again is safe."
@@ -40,32 +43,51 @@ def load(client: LineageClient, arguments: Iterable[str]) -> Report:
 
 
 class _Loader:
-    def __init__(self, client: LineageClient, report: Report, progress: IngestProgress) -> None:
+    def __init__(
+        self, client: LineageClient, report: Report, progress: IngestProgress, sql: SqlOptions
+    ) -> None:
         self._report = report
         self._progress = progress
         self._events = EventSender(client, report)
+        self._sql = SqlSender(client, report, sql)
+        self._log = LogSender(self._sql, report, sql)
         self._senders: dict[Kind, Callable[[Origin, str], None]] = {
             Kind.OPENLINEAGE: self._events.send,
             Kind.DECLARATION: partial(send_declaration, client, report),
+            Kind.SQL: self._log.send_document,
         }
 
-    def load(self, sources: Iterable[Source]) -> None:
-        for source in sources:
-            self._load_source(source)
-        self._events.flush()
+    def load(self, sources: Sequence[Source]) -> None:
+        with closing(self._log):
+            for source in sources:
+                self._load_source(source, is_only_source=len(sources) == 1)
+                self._log.flush()
+            self._flush()
 
-    def _load_source(self, source: Source) -> None:
-        reader = Reader(source, self._progress.advance, on_pause=self._events.flush)
+    def _flush(self) -> None:
+        self._events.flush()
+        self._log.flush()
+        self._sql.flush()
+
+    def _load_source(self, source: Source, *, is_only_source: bool) -> None:
+        reader = Reader(source, self._progress.advance, on_pause=self._flush)
         chunks = reader.chunks()
         head = list(islice(chunks, 1))
-        if not head or _holds_json(source, head[0]):
+        found = detect_format(source, head[0]) if head else Format.JSON
+        if found == Format.JSON:
             sent = self._send_documents(source, split_documents(chain(head, chunks)))
             if not sent and not reader.failure:
                 self._report.skip(source.label, "empty")
+        elif found == Format.SQL:
+            head += chunks
+            if not reader.failure:  # a part of the file must not replace the whole
+                self._sql.send_file(source, head, is_only_source=is_only_source)
+        elif found == Format.QUERY_TABLE:
+            self._log.send_table(source.label, head[0], chunks)
         elif source.in_folder:
-            self._report.skip(source.label, "not JSON")
+            self._report.skip(source.label, "not JSON, SQL or a query log")
         else:
-            self._report.reject(Origin(source.label), "unknown kind of file; expected JSON or JSON Lines")
+            self._report.reject(Origin(source.label), f"unknown kind of file; {_EXPECTED}")
         if reader.failure:
             self._report.reject(Origin(source.label), reader.failure)
 
@@ -81,18 +103,10 @@ class _Loader:
             except InvalidInputError as error:
                 self._report.reject(origin, error.message)
             else:
-                if kind != Kind.OPENLINEAGE:
-                    self._events.flush()  # a declaration's cycle check must see the events before it
+                if kind == Kind.DECLARATION:
+                    self._flush()  # a declaration's cycle check must see the events before it
                 self._senders[kind](origin, text)
         return sent
-
-
-def _holds_json(source: Source, head: bytes) -> bool:
-    """A file that was only found must start as JSON; one that was asked for may have noise at the top."""
-    if source.named_as_json or source.size is None:
-        return True
-    documents = islice(split_documents([head]), 1 if source.in_folder else None)
-    return any(_OBJECT_START.match(document.data) for document in documents)
 
 
 def _located(source: Source, documents: Iterable[Document]) -> Iterator[tuple[Origin, bytes]]:

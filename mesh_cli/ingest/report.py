@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from msgspec import Struct, field
 
-from lineage_mesh.model.answers import Receipt
+from lineage_mesh.model.answers import Receipt, SqlReceipt
 
 
 class Origin(NamedTuple):
@@ -32,8 +32,10 @@ class Report(Struct):
     warnings: list[Finding] = field(default_factory=list)
     skipped: list[Finding] = field(default_factory=list)
     position: int = 0
+    unresolved: int = 0  # accepted statements
+    failed_queries: int = 0  # in logs; they wrote nothing
 
-    def count(self, receipt: Receipt, kind: str) -> None:
+    def count(self, receipt: Receipt | SqlReceipt, kind: str) -> None:
         self.accepted += receipt.accepted
         self.rejected += receipt.rejected
         self.duplicates += receipt.duplicates

@@ -18,7 +18,11 @@ class Source(NamedTuple):
     label: str
     path: Path | None
     size: int | None
-    in_folder: bool = False
+    root: Path | None = None  # the folder that was asked for, if the file was found in one
+
+    @property
+    def in_folder(self) -> bool:
+        return self.root is not None
 
     @property
     def named_as_json(self) -> bool:
@@ -32,38 +36,38 @@ def find_sources(arguments: Iterable[str], report: Report) -> list[Source]:
         if argument == STANDARD_INPUT:
             sources.append(Source("<stdin>", None, None))
         elif os.path.isdir(argument):
-            sources.extend(_folder_sources(Path(argument), report, set()))
+            sources.extend(_folder_sources(Path(argument), Path(argument), report, set()))
         elif os.path.exists(argument):
-            sources.append(_file_source(Path(argument), in_folder=False))
+            sources.append(_file_source(Path(argument), None))
         else:
-            raise InvalidInputError(f"no such file or folder: {_label(argument)}")
+            raise InvalidInputError(f"no such file or folder: {label_of(argument)}")
     return sources
 
 
-def _folder_sources(folder: Path, report: Report, visited: set[Path]) -> Iterator[Source]:
+def _folder_sources(folder: Path, root: Path, report: Report, visited: set[Path]) -> Iterator[Source]:
     visited.add(folder.resolve())
     try:
         entries = sorted(folder.iterdir())
     except OSError as error:
-        report.reject(Origin(_label(folder)), f"cannot be read: {error.strerror}")
+        report.reject(Origin(label_of(folder)), f"cannot be read: {error.strerror}")
         return
     for path in entries:
         if path.name.startswith(".") or path.name.endswith("~"):
-            report.skip(_label(path), "hidden or a backup")
+            report.skip(label_of(path), "hidden or a backup")
         elif os.path.isdir(path) and path.resolve() in visited:
-            report.skip(_label(path), "a folder that was already read")
+            report.skip(label_of(path), "a folder that was already read")
         elif os.path.isdir(path):
-            yield from _folder_sources(path, report, visited)
+            yield from _folder_sources(path, root, report, visited)
         elif os.path.exists(path) and not os.path.isfile(path):
-            report.skip(_label(path), "not a plain file")
+            report.skip(label_of(path), "not a plain file")
         else:
-            yield _file_source(path, in_folder=True)
+            yield _file_source(path, root)
 
 
-def _file_source(path: Path, *, in_folder: bool) -> Source:
-    return Source(_label(path), path, os.path.getsize(path) if os.path.isfile(path) else None, in_folder)
+def _file_source(path: Path, root: Path | None) -> Source:
+    return Source(label_of(path), path, os.path.getsize(path) if os.path.isfile(path) else None, root)
 
 
-def _label(path: Path | str) -> str:
+def label_of(path: Path | str) -> str:
     """A file's name need not be UTF-8, but the report must be."""
     return os.fsencode(path).decode(errors="backslashreplace")

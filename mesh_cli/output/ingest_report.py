@@ -25,6 +25,10 @@ def report_totals(report: Report) -> str:
     if report.duplicates:
         parts[0] += f" ({report.duplicates:,} already known)"
     parts.append(f"rejected {report.rejected:,}")
+    if report.unresolved:
+        parts.append(f"{report.unresolved:,} partly unresolved")
+    if report.failed_queries:
+        parts.append(f"left out {report.failed_queries:,} that had failed")
     if report.warnings:
         parts.append(counted(len(report.warnings), "warning"))
     if report.skipped:

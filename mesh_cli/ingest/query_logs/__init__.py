@@ -1,0 +1,1 @@
+"""Query logs, as warehouses export them."""

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from lineage_mesh.analysis.doubts import written_as
+from lineage_mesh.analysis.manifests import unless_in_manifest
 from lineage_mesh.analysis.trail import Reach, Trail
 from lineage_mesh.analysis.view import COLUMN_SHAPES, TABLE_SHAPES, UNMAPPED_SHAPES, View, shapes
 from lineage_mesh.model.answers import Gap
@@ -183,7 +184,7 @@ class Walk:
         mapped = view.shaped(hops, _COLUMN)
         yield _from(nodes, mapped), False
         if mapped is not hops:
-            yield self._give_up(_from(nodes, view.shaped(hops, _DOUBTED))), True
+            yield self._give_up(_from(nodes, view.shaped(unless_in_manifest(view, hops), _DOUBTED))), True
         unexplained = np.ones(len(vertices), bool)
         unexplained[hops.owner] = False
         assets = asset_of(vertices)
@@ -211,7 +212,8 @@ class Walk:
         if not len(assets):
             return NO_HOPS
         assets = occurring(assets, len(self._influenced))
-        return _from(assets, self._view.hops(vertex(assets, ASSET), self._direction))
+        hops = _from(assets, self._view.hops(vertex(assets, ASSET), self._direction))
+        return unless_in_manifest(self._view, hops)
 
     def _influences(self, hops: Hops) -> Hops:
         """Influences end at the asset, which joins the layer of its columns."""

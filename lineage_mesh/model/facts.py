@@ -18,7 +18,7 @@ Count: TypeAlias = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 
 WHOLE = -1  # in a derivation's edges: the asset itself, not a column
 ALL_COLUMNS = "all_columns"  # the subtype of an edge between assets that stands for SELECT *
-OPAQUE, UNPARSED = "opaque", "unparsed"  # reasons for doubt
+OPAQUE = "opaque"  # the reason for doubting code that could not be read at all
 FRAGMENT_BYTES = 48 * 1024
 
 
@@ -94,7 +94,7 @@ class Doubt(Record, frozen=True, order=True):
     @property
     def hides_tables(self) -> bool:
         """Whether the derivation may lack sources, and not only column edges."""
-        return not self.sources or self.reason in (OPAQUE, UNPARSED)
+        return not self.sources or self.reason == OPAQUE
 
 
 class Assertion(Record, frozen=True):

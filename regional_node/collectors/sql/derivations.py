@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from lineage_mesh.model.edges import DIRECT
-from lineage_mesh.model.facts import ALL_COLUMNS, OPAQUE, UNPARSED, Name, Transform
+from lineage_mesh.model.facts import ALL_COLUMNS, OPAQUE, Name, Transform
 from lineage_mesh.model.names import column_key
 from lineage_mesh.sql.results import ASSUMED_NAME, Output, Table, Unresolved
 from regional_node.collectors.collected import DerivationBuilder, Doubted
@@ -47,9 +47,6 @@ def _add_edges(builder: DerivationBuilder, output: Output, name_of: NameOf) -> N
             how = Transform(edge.kind, edge.subtypes, edge.masking, expression, edge.operators)
             builder.add(source, edge.source_column, edge.target_column, how)
             builder.schema_unknown |= ASSUMED_NAME in edge.subtypes
-    if any(each.reason == UNPARSED for each in output.unresolved):
-        for source in filter(None, map(name_of, output.sources)):
-            builder.add(source, None, None, Transform(DIRECT, (UNPARSED,)))
 
 
 def _add_stars(builder: DerivationBuilder, output: Output, written: set[str], name_of: NameOf) -> None:

@@ -56,7 +56,7 @@ class Parsed:
 
 
 class _EndedError(Exception):
-    """The process ended while it had this order."""
+    """The process ended while it had an order."""
 
     def __init__(self, status: int) -> None:
         self.status = status
@@ -139,7 +139,7 @@ class _Worker:
     def _recover(self, task: Task, status: int) -> Parsed:
         """Tries each statement alone, and then the script without those that end a process."""
         parts = [task._replace(script=piece.text) for piece in pieces(task.script)]
-        at_fault = [0] if len(parts) == 1 and _overran(status) else []
+        at_fault = [0] if len(parts) == 1 and status == -signal.SIGPROF else []
         results: list[Parsed] = []
         while len(results) + len(at_fault) < len(parts):
             try:
@@ -181,7 +181,7 @@ class _Worker:
             status = self._stop()
             if not self._closed:
                 self._pool.losses.inc()
-                log.warning("sql_worker_lost", status=status, overran=_overran(status))
+                log.warning("sql_worker_lost", status=status, overran=status == -signal.SIGPROF)
             raise _EndedError(status) from None
         except BaseException:
             self._stop()  # it is in the middle of an order
@@ -230,10 +230,6 @@ class _Worker:
         with process:
             process.kill()
         return process.returncode
-
-
-def _overran(status: int) -> bool:
-    return status in (-signal.SIGPROF, 128 + signal.SIGPROF)
 
 
 def _batches(tasks: Sequence[Task], indices: list[int]) -> Iterator[list[int]]:

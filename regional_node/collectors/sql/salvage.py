@@ -1,8 +1,13 @@
 """Finds, without parsing it, the tables that a failed statement writes and reads."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from lineage_mesh.sql.results import Output, ScriptLineage, Statement, Unresolved
 
 _NOT_CODE = r"--[^\n]*+|/\*.*?(?:\*/|\Z)|'(?:[^'\\]++|\\.)*+'"
 _PIECE = re.compile(rf"(?:\s++|--[^\n]*+|/\*.*?\*/|;)*+((?:[^;'/-]++|{_NOT_CODE}|[^;])*+)", re.S)
@@ -54,7 +59,47 @@ def rewritten(script: str, replacements: Mapping[Piece, str]) -> str:
     return "".join([*parts, script[end:]])
 
 
-def stand_in(statement: str) -> str:
+def salvaged(
+    lineage: ScriptLineage, script: str, left_out: Iterable[Piece], resolve: Callable[[str], object]
+) -> ScriptLineage:
+    """Resolves the script again with stand-ins for what failed, so that their names are completed as usual."""
+    statements = list(lineage.statements)
+    failed = {
+        index: each for index, each in _pieces_of(statements, script).items() if statements[index].error
+    }
+    stand_ins = dict.fromkeys(left_out, "") | {each: _stand_in(each.text) for each in failed.values()}
+    script = rewritten(script, stand_ins)
+    again = resolve(script) if any(stand_ins.values()) else None
+    if not isinstance(again, ScriptLineage):
+        return lineage
+    outputs = {
+        (piece.line, piece.text.rstrip()): again.statements[index].outputs
+        for index, piece in _pieces_of(again.statements, script).items()
+    }
+    for index, piece in failed.items():
+        found = outputs.get((piece.line, stand_ins[piece]), ())
+        statements[index] = replace(
+            statements[index], outputs=tuple(_unparsed(each, piece) for each in found)
+        )
+    return replace(lineage, statements=tuple(statements))
+
+
+def _pieces_of(statements: Sequence[Statement], script: str) -> dict[int, Piece]:
+    """By the statements' indices, on the lines where both ways of splitting the script agree."""
+    by_line: dict[int, list[Piece]] = {}
+    for piece in pieces(script):
+        by_line.setdefault(piece.line, []).append(piece)
+    counts = Counter(statement.line for statement in statements)
+    agreed = {line: iter(some) for line, some in by_line.items() if len(some) == counts[line]}
+    return {index: next(agreed[each.line]) for index, each in enumerate(statements) if each.line in agreed}
+
+
+def _unparsed(output: Output, piece: Piece) -> Output:
+    doubt = Unresolved("opaque", f"unparsed statement at line {piece.line}", None, output.sources)
+    return Output(output.table, "insert", output.sources, unresolved=(doubt,))
+
+
+def _stand_in(statement: str) -> str:
     """A plain statement on the same tables, or nothing if this one moves no data."""
     code = _OTHER_FROM.sub(" ", re.sub(_NOT_CODE, " ", statement, flags=re.S))
     target = _TARGET.search(code)

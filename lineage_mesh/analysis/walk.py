@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from lineage_mesh.analysis.doubts import written_as
+from lineage_mesh.analysis.doubts import report_doubts, written_as
 from lineage_mesh.analysis.manifests import unless_in_manifest
 from lineage_mesh.analysis.trail import Reach, Trail
 from lineage_mesh.analysis.view import COLUMN_SHAPES, TABLE_SHAPES, UNMAPPED_SHAPES, View, shapes
@@ -95,7 +95,9 @@ class Walk:
             self._depth += 1
             trail.visit_reached(self._depth)
         self._report_unmapped()
-        return trail.finish()
+        reach = trail.finish()
+        report_doubts(self._view, self._direction, reach, concatenate(self._unmapped))
+        return reach
 
     def _follow(self, hops: Hops, possible: bool) -> None:
         if not len(hops.owner):

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from lineage_mesh.analysis.view import View
-from lineage_mesh.model.arrays import Growing, Ints, by_parts, concatenate, distinct
+from lineage_mesh.model.arrays import Growing, Ints, concatenate, distinct, parts_of
 from lineage_mesh.model.requests import Direction
-from lineage_mesh.store.protocol import Hops, merge_hops
+from lineage_mesh.store.protocol import Hops
 
+_USUAL_SIZE = 1024
 _SMALL_WALK = 10_000
 _SCAN_RATIO = 64
 _SCANNED_AT_ONCE = 1 << 17
@@ -58,10 +59,11 @@ class Trail:
         self._reached: list[Ints] = []
         self._reached_count = 0
         self._marks = Growing(np.bool_)  # by handle: takes the place of `_reached` in a large layer
-        self.handles = Growing(np.int32)
-        self.vertices = Growing(np.int64)
+        self.handles = Growing(np.int32, _USUAL_SIZE)
+        self.vertices = Growing(np.int64, _USUAL_SIZE)
         self._depths: list[Ints] = []
-        self._hops: list[tuple[Hops, bool]] = []
+        self._edges = [Growing(np.int32, _USUAL_SIZE) for _ in Hops._fields]
+        self._possible: list[slice] = []
 
     def __len__(self) -> int:
         return len(self.handles)
@@ -102,20 +104,19 @@ class Trail:
 
     def add_edges(self, hops: Hops, *, possible: bool = False) -> None:
         """The owners are node numbers, and the neighbours must have been visited by the end."""
-        self._hops.append((hops, possible))
+        if possible:
+            self._possible.append(slice(len(self._edges[0]), len(self._edges[0]) + len(hops.owner)))
+        for values, more in zip(self._edges, hops, strict=True):
+            values.extend(more)
 
     def finish(self) -> Reach:
-        parts, self._hops = self._hops, []
-        near, far, label, maker = merge_hops(hops for hops, _ in parts)
+        """Ends the trail."""
+        near, far, label, maker = (values.values for values in self._edges)
+        for handles in parts_of(far):
+            handles[:] = self.numbers(handles)
         possible = np.zeros(len(near), np.int8)
-        start = 0
-        for hops, doubtful in parts:
-            stop = start + len(hops.owner)
-            if doubtful:
-                possible[start:stop] = 1
-            start = stop
-        del parts
-        far = by_parts(self.numbers, far, np.int32)
+        for stretch in self._possible:
+            possible[stretch] = 1
         ends = (near, far) if self._direction == Direction.DOWNSTREAM else (far, near)
         return Reach(self.vertices.values, concatenate(self._depths), Edges(*ends, label, maker, possible))
 
@@ -136,5 +137,5 @@ class Trail:
         self._numbers = self._dense.values
         if fresh:
             self._numbers[self.handles.values] = np.arange(1, len(self) + 1)
-            self.handles.reserve(size)
-            self.vertices.reserve(size)
+            for values in (self.handles, self.vertices, *self._edges):
+                values.reserve(size)

@@ -22,7 +22,7 @@ def tune_runtime() -> None:
         _GLIBC.mallopt(_M_ARENA_MAX, 1)
         # Small arrays reuse the heap's pages. Large ones get huge pages, and give them back when freed.
         _GLIBC.mallopt(_M_MMAP_THRESHOLD, 4 << 20)
-        _GLIBC.mallopt(_M_TRIM_THRESHOLD, 64 << 20)
+        _GLIBC.mallopt(_M_TRIM_THRESHOLD, 32 << 20)
 
 
 async def return_free_memory() -> None:

@@ -109,8 +109,8 @@ def first_of_each(keys: list[Ints], preferences: list[Ints]) -> Ints:
 class Growing:
     """An array that grows at its end. Views taken earlier stay valid."""
 
-    def __init__(self, dtype: DTypeLike) -> None:
-        self._buffer: Ints = np.zeros(16, dtype)
+    def __init__(self, dtype: DTypeLike, room: int = 16) -> None:
+        self._buffer: Ints = np.zeros(room, dtype)
         self._size = 0
 
     def __len__(self) -> int:

@@ -35,7 +35,7 @@ EXACT = 4  # read from the code, so a column that it gives no edge is none of it
 DOUBTED = 8  # part of the code could not be resolved
 SOURCES_IN_DOUBT = 16  # ... and may hide sources
 
-_BATCH_BYTES = 8 << 20
+_BATCH_BYTES = 4 << 20
 _source_and_transform = itemgetter(0, 3)
 _decode_recipe = msgspec.msgpack.Decoder(tuple[tuple[int, ...], tuple[bytes, ...]]).decode
 

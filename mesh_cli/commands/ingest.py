@@ -8,7 +8,7 @@ from mesh_cli.options import Config, Format, OutputFormat, Server
 
 
 def _sql_option(*flags: str, metavar: str, help: str, show_default: str | bool = False) -> Any:
-    panel = "SQL files and query logs"
+    panel = "SQL files, query logs and dbt artifacts"
     return typer.Option(*flags, metavar=metavar, help=help, show_default=show_default, rich_help_panel=panel)
 
 
@@ -18,7 +18,7 @@ Namespace = Annotated[
         "--namespace",
         metavar="NS",
         help="Where the tables are, such as postgres://db:5432.",
-        show_default="sql://default",
+        show_default="sql://default; for dbt, worked out",
     ),
 ]
 Dialect = Annotated[
@@ -51,6 +51,15 @@ Job = Annotated[
         "--job", metavar="NAME", help="The job of a file; of several, a prefix.", show_default="its path"
     ),
 ]
+JobNamespace = Annotated[
+    str | None,
+    _sql_option(
+        "--job-namespace",
+        metavar="NS",
+        help="The namespace of dbt's jobs.",
+        show_default="its events', or dbt",
+    ),
+]
 
 
 def ingest(
@@ -68,8 +77,9 @@ def ingest(
     time: Time = None,
     variables: Variables = None,
     job: Job = None,
+    job_namespace: JobNamespace = None,
 ) -> None:
-    """Send OpenLineage events, SQL, query logs and declared edges to a node. Exits 1 if any is rejected."""
+    """Send events, SQL, query logs, dbt artifacts and declared edges to a node. Exits 1 on a rejection."""
     from mesh_cli.connection import connect
     from mesh_cli.failures import EXIT_REJECTED
     from mesh_cli.ingest.loader import load
@@ -78,7 +88,7 @@ def ingest(
     from mesh_cli.output.json_output import write_json
 
     with connect(server, config, output) as client:
-        sql = SqlOptions(namespace, dialect, default_db, default_schema, job=job)
+        sql = SqlOptions(namespace, dialect, default_db, default_schema, job=job, job_namespace=job_namespace)
         report = load(client, files, sql.checked(time, variables or ()))
     if output == Format.JSON:
         write_json(report)

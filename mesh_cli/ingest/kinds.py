@@ -16,6 +16,7 @@ class Kind(StrEnum):
     OPENLINEAGE = "event"
     DECLARATION = "declared edge"
     SQL = "statement"
+    DBT = "dbt artifact"
 
 
 # The first row that shares a key with the document decides.
@@ -24,13 +25,17 @@ _TELLING_KEYS = (
     ({"edges"}, Kind.DECLARATION),
     ({"run", "job", "dataset"}, Kind.OPENLINEAGE),
 )
-_EXPECTED = 'expected an OpenLineage event, a declaration with "job" and "edges", or a logged "query"'
+_EXPECTED = (
+    'expected an OpenLineage event, a declaration with "job" and "edges", a logged "query" or a dbt artifact'
+)
 _KEYS_SHOWN = 5
 _TOP_LEVEL = msgspec.json.Decoder(dict[str, msgspec.Raw])
 
 
 def detect_kind(text: str) -> Kind:
     keys = _keys(text)
+    if "metadata" in keys and '"dbt_schema_version"' in text:
+        return Kind.DBT
     # A log may call its time "eventTime" too, but only an event has a job or a dataset beside it.
     is_query = columns_of(tuple(keys)).hold_queries or _is_trino_entry(keys, text)
     if is_query and not any(key in keys and _is_object(text, key) for key in ("job", "dataset")):

@@ -8,6 +8,7 @@ from itertools import chain, groupby, islice
 from lineage_mesh.client import LineageClient
 from lineage_mesh.model.errors import InvalidInputError, UnavailableError
 from lineage_mesh.wire.documents import Document, split_documents
+from mesh_cli.ingest.dbt import DbtSender
 from mesh_cli.ingest.declarations import send_declaration
 from mesh_cli.ingest.events import EventSender
 from mesh_cli.ingest.formats import Format, detect_format
@@ -51,10 +52,12 @@ class _Loader:
         self._events = EventSender(client, report)
         self._sql = SqlSender(client, report, sql)
         self._log = LogSender(self._sql, report, sql)
+        self._dbt = DbtSender(client, report, sql.namespace, sql.job_namespace)
         self._senders: dict[Kind, Callable[[Origin, str], None]] = {
             Kind.OPENLINEAGE: self._events.send,
             Kind.DECLARATION: partial(send_declaration, client, report),
             Kind.SQL: self._log.send_document,
+            Kind.DBT: self._dbt.send,
         }
 
     def load(self, sources: Sequence[Source]) -> None:
@@ -68,6 +71,7 @@ class _Loader:
         self._events.flush()
         self._log.flush()
         self._sql.flush()
+        self._dbt.flush()
 
     def _load_source(self, source: Source, *, is_only_source: bool) -> None:
         reader = Reader(source, self._progress.advance, on_pause=self._flush)

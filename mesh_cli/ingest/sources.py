@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lineage_mesh.model.errors import InvalidInputError
+from mesh_cli.ingest.dbt_project import PROJECT_FILE, artifacts_of, is_by_product
 from mesh_cli.ingest.report import Origin, Report
 
 STANDARD_INPUT = "-"
@@ -32,7 +33,11 @@ class Source(NamedTuple):
 def find_sources(arguments: Iterable[str], report: Report) -> list[Source]:
     """Fails on a missing file before anything is sent. What a folder's walk leaves out goes in the report."""
     sources: list[Source] = []
+    arguments = list(arguments)
+    manifests = {Path(each).parent for each in arguments if Path(each).name == "manifest.json"}
     for argument in arguments:
+        if Path(argument).parent in manifests and is_by_product(Path(argument)):
+            continue  # as from target/*
         if argument == STANDARD_INPUT:
             sources.append(Source("<stdin>", None, None))
         elif os.path.isdir(argument):
@@ -46,6 +51,9 @@ def find_sources(arguments: Iterable[str], report: Report) -> list[Source]:
 
 def _folder_sources(folder: Path, root: Path, report: Report, visited: set[Path]) -> Iterator[Source]:
     visited.add(folder.resolve())
+    if os.path.isfile(folder / PROJECT_FILE):
+        yield from _project_sources(folder, root, report)
+        return
     try:
         entries = sorted(folder.iterdir())
     except OSError as error:
@@ -54,6 +62,8 @@ def _folder_sources(folder: Path, root: Path, report: Report, visited: set[Path]
     for path in entries:
         if path.name.startswith(".") or path.name.endswith("~"):
             report.skip(label_of(path), "hidden or a backup")
+        elif is_by_product(path):
+            continue
         elif os.path.isdir(path) and path.resolve() in visited:
             report.skip(label_of(path), "a folder that was already read")
         elif os.path.isdir(path):
@@ -62,6 +72,17 @@ def _folder_sources(folder: Path, root: Path, report: Report, visited: set[Path]
             report.skip(label_of(path), "not a plain file")
         else:
             yield _file_source(path, root)
+
+
+def _project_sources(project: Path, root: Path, report: Report) -> Iterator[Source]:
+    """The SQL files of a dbt project are templates. Its artifacts are read, and any events saved in it."""
+    paths = [*sorted(filter(os.path.isfile, project.glob("*.jsonl"))), *artifacts_of(project)]
+    reason = "a dbt project with no manifest; run dbt compile or dbt build in it"
+    if not paths and project == root:
+        report.reject(Origin(label_of(project)), reason)
+    else:
+        report.skip(label_of(project), "the rest of a dbt project" if paths else reason)
+    return (_file_source(path, root) for path in paths)
 
 
 def _file_source(path: Path, root: Path | None) -> Source:

@@ -23,7 +23,7 @@ _BATCH_CHARACTERS = 2 << 20
 
 
 class SqlOptions(Struct, frozen=True):
-    """What the command's flags say of SQL files and query logs."""
+    """What the command's flags say of SQL files, query logs and dbt's artifacts."""
 
     namespace: str | None = None
     dialect: str | None = None
@@ -32,6 +32,7 @@ class SqlOptions(Struct, frozen=True):
     variables: dict[str, str] = field(default_factory=dict)
     time: datetime | None = None
     job: str | None = None
+    job_namespace: str | None = None
 
     def checked(self, time: str | None, assignments: Iterable[str]) -> "SqlOptions":
         """With the flags that are more than text. A wrong one is refused before anything is sent."""

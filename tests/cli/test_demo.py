@@ -43,7 +43,7 @@ def test_the_demo_traces_a_column_over_nats(company):
 def test_every_suggested_command_works(company):
     printed = re.findall(r"^  \S*lineage-mesh (.+)", company.log.read_text(), re.MULTILINE)
     listed = re.findall(r"\| `(.+)` \|$", (CHECKOUT / "examples/README.md").read_text(), re.MULTILINE)
-    assert (len(printed), len(listed)) == (6, 7)
+    assert (len(printed), len(listed)) == (6, 8)
     assert [each for each in printed + listed if cli(*each.split(), "--server", company.grpc).exit_code] == []
 
 

@@ -43,6 +43,11 @@ def test_the_order_of_files_and_events_does_not_matter(node):
         ], order
 
 
+def test_a_table_may_be_declared_after_its_use_in_one_file(place):
+    receipt = place.send("INSERT INTO t SELECT a FROM s; CREATE TABLE t (b int)", "dump.sql")
+    assert (receipt.unresolved, place.columns()) == (0, ["s.a > t.b"])
+
+
 def test_a_long_chain_settles_when_its_first_schema_comes_last(place):
     for number in range(30, 0, -1):
         place.send(f"CREATE VIEW t{number} AS SELECT * FROM t{number - 1}", f"{number}.sql")

@@ -70,6 +70,8 @@ def test_an_edited_file_replaces_its_lineage_and_keeps_its_history(place):
     assert place.tables(as_of=at(1)) == ["s1 > a", "s1 > b"]
     place.send(first, "load.sql", 3)
     assert place.tables() == ["s1 > a", "s1 > b"]
+    place.send("-- deleted", "load.sql", 4)
+    assert place.tables() == []
 
 
 def test_versions_of_a_file_may_come_in_any_order(place):
@@ -162,6 +164,12 @@ def test_a_plain_query_is_a_reader_of_its_columns(place):
     assert place.tables() == []
 
 
+def test_a_query_of_the_engines_catalog_stores_nothing(place):
+    [position] = place.node.positions().values()
+    receipt = place.send("SELECT relname FROM pg_class, information_schema.tables")
+    assert (receipt.accepted, receipt.unresolved, receipt.position) == (1, 0, position)
+
+
 def test_one_query_in_two_databases_is_two_jobs(place):
     for hours, schema in enumerate("ab"):
         place.send("INSERT INTO dw.t (x) SELECT x FROM s", hours=hours, default_schema=schema)
@@ -171,8 +179,12 @@ def test_one_query_in_two_databases_is_two_jobs(place):
 def test_a_star_over_an_unknown_table_is_a_gap_for_the_columns_that_it_may_fill(place):
     receipt = place.send("CREATE TABLE t AS SELECT s.*, k.y FROM s, k", "t.sql")
     assert (receipt.unresolved, receipt.warnings[0].line) == (1, 1)
+    place.send("INSERT INTO t (x) SELECT x FROM other", "more.sql")
     assert place.upstream("t", "y").complete
-    for lineage, found in ((place.upstream("t", "x"), ["s?"]), (place.downstream("s", "x"), ["t?"])):
+    for lineage, found in (
+        (place.upstream("t", "x"), ["other.x", "s?"]),
+        (place.downstream("s", "x"), ["t?"]),
+    ):
         assert reached(lineage) == found
         assert [each.partition(":")[0] for each in doubts(lineage)] == ["unknown_schema"]
 

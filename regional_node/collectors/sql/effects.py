@@ -75,9 +75,9 @@ class Effects:
         columns = fields_of(output.schema)
         if table.physical and table.kind != "path" and output.action in ("create", "alter"):
             self._map(name, table, columns)
-            if not output.sources:
+            if output.mapping and not output.sources:
                 return
-            columns = None
+            columns = None if output.mapping else columns
         made = self.made.setdefault(name, Made())
         made.role = Role.WRITE
         made.outputs.append(output)

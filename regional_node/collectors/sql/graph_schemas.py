@@ -26,12 +26,12 @@ class GraphSchemas:
     def __init__(self, graph: LiveGraph) -> None:
         self._graph = graph
         self._lock = threading.Lock()
-        self._db: sqlite3.Connection | None = None
+        self._fold = graph.fold
+        self._db = connect(self._fold.path)
 
     def close(self) -> None:
         with self._lock:
-            if self._db is not None:
-                self._db.close()
+            self._db.close()
 
     def key(self, name: Name) -> str:
         """The same for all spellings of a name."""
@@ -54,7 +54,7 @@ class GraphSchemas:
             return ()
         ranked: dict[tuple[bool, bool], set[Version]] = {}
         with self._lock:
-            db = self._db = self._db or connect(fold.path)
+            db = self._connection(fold)
             for each in _names(fold, asset):
                 for role, writer, content, first, last in db.execute(_DESCRIPTIONS, (each,)).fetchall():
                     # dbt's artifacts cite a table for the columns that someone has documented.
@@ -65,6 +65,13 @@ class GraphSchemas:
                             ranked.setdefault(rank, set()).update(versions)
         best = ranked[min(ranked)] if ranked else ()
         return tuple(sorted(best, key=lambda each: (each.since, each.parsed_from, repr(each.columns))))
+
+    def _connection(self, fold: Fold) -> sqlite3.Connection:
+        """A fold that has been opened again may have a new file."""
+        if fold is not self._fold:
+            self._db.close()
+            self._fold, self._db = fold, connect(fold.path)
+        return self._db
 
 
 def top_level(fields: Iterable[Field]) -> tuple[Column, ...]:

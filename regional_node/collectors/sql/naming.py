@@ -51,5 +51,5 @@ class Naming(Struct, frozen=True):
 
 
 def physical_name(physical: Physical) -> Name:
-    namespace = without_credentials(physical.namespace)
+    namespace = place_of(without_credentials(physical.namespace)).namespace
     return Name(namespace[:MAX_NAME_LENGTH], without_values(physical.name, namespace)[:MAX_NAME_LENGTH])

@@ -94,7 +94,7 @@ class ParserPool:
             try:
                 self.check_size(len(task.script))
             except TooLargeError as error:
-                results[index] = _failed("", f"the script {error.message}")
+                results[index] = failure("", f"the script {error.message}")
             else:
                 shape = _VALUES.sub("", task.script[:_ROUTING_CHARACTERS])[: _ROUTING_CHARACTERS // 2]
                 shares[hash(shape) % len(shares)].append(index)
@@ -149,7 +149,7 @@ class _Worker:
         try:
             self._exchange([task], results, tuple(at_fault))
         except _EndedError:
-            return _failed(task.script, "the script cannot be parsed within the node's limits; split it")
+            return failure(task.script, "the script cannot be parsed within the node's limits; split it")
         return results[-1]
 
     def _exchange(self, tasks: Sequence[Task], results: list[Parsed], overran: tuple[int, ...] = ()) -> None:
@@ -248,6 +248,6 @@ def _decoded(body: bytes) -> Parsed:
 _remembered = lru_cache(2048)(_decoded)
 
 
-def _failed(script: str, reason: str) -> Parsed:
+def failure(script: str, reason: str) -> Parsed:
     lineage = ScriptLineage((Statement(1, fingerprint(script), error=reason),), ())
     return _decoded(msgspec.msgpack.encode(lineage))

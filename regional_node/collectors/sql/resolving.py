@@ -1,22 +1,28 @@
 """Resolves stored SQL with the schemas that the node knows, and notes which those were."""
 
 import asyncio
+import sqlite3
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
+import structlog
+
+from lineage_mesh.model.errors import UnavailableError
 from lineage_mesh.model.facts import Name, digest, encode
 from lineage_mesh.sql.results import Table
 from regional_node.collectors.sql.graph_schemas import GraphSchemas
 from regional_node.collectors.sql.ledger import Ledger, Record, Watch
-from regional_node.collectors.sql.pool import Parsed, ParserPool, Task
+from regional_node.collectors.sql.pool import Parsed, ParserPool, Task, failure
 from regional_node.collectors.sql.schemas import History, Moment, fixed, history_digest, schema_digest
-from regional_node.collectors.sql.work import Finder, Made, Neighbours, Work
+from regional_node.collectors.sql.work import Fed, Finder, Made, Neighbours, Work
 
 _REMEMBERED_RESULTS = 2048
 _REMEMBERED_CHARACTERS = 64 << 10
+
+log = structlog.get_logger()
 
 
 class Outcome(NamedTuple):
@@ -78,6 +84,21 @@ class Resolving:
         self._results: OrderedDict[bytes, tuple[Parsed, list[bytes]]] = OrderedDict()
 
     async def resolve(self, works: Sequence[Work]) -> list[Outcome]:
+        """A script that breaks this code is found by halving, and fails alone."""
+        try:
+            return await self._resolve(works)
+        except (UnavailableError, sqlite3.Error, OSError, MemoryError):
+            raise  # the machine's trouble, not the script's
+        except Exception as error:
+            if len(works) > 1:
+                half = len(works) // 2
+                return await self.resolve(works[:half]) + await self.resolve(works[half:])
+            log.exception("sql_collector_failed")
+            parsed = failure("", f"could not be read ({type(error).__name__})")
+            nothing = Record(works[0].origin, b"", Moment(), (), None, 0, Fed(), Neighbours())
+            return [Outcome(works[0], parsed, Made([], []), nothing)]
+
+    async def _resolve(self, works: Sequence[Work]) -> list[Outcome]:
         lookups = _Lookups(self._schemas)
         jobs, known = await asyncio.to_thread(self._recall, works, lookups)
         new = [index for index in range(len(jobs)) if index not in known]

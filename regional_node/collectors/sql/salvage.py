@@ -62,7 +62,7 @@ def rewritten(script: str, replacements: Mapping[Piece, str]) -> str:
 def salvaged(
     lineage: ScriptLineage, script: str, left_out: Iterable[Piece], resolve: Callable[[str], object]
 ) -> ScriptLineage:
-    """Resolves the script again with stand-ins for what failed, so that their names are completed as usual."""
+    """Resolves the script again with stand-ins for what failed, so their names are completed as usual."""
     statements = list(lineage.statements)
     failed = {
         index: each for index, each in _pieces_of(statements, script).items() if statements[index].error

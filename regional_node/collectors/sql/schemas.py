@@ -38,10 +38,10 @@ class Moment(Struct, frozen=True, array_like=True):
     schemas_at: int = LATEST
 
     def pick(self, history: History) -> tuple[Column, ...] | None:
-        """The version then in force; for a time before all, the first. Never the script's own doing."""
+        """The version then in force; for a time before all, the first. The script's own comes last."""
         others = [version for version in history if not self._made(version)]
         earlier = takewhile(lambda each: each.since <= self.schemas_at and not self._made(each), history)
-        return next((version.columns for version in (*reversed(list(earlier)), *others)), None)
+        return next((version.columns for version in (*reversed(list(earlier)), *others, *history)), None)
 
     def _made(self, version: Version) -> bool:
         job = version.parsed_from

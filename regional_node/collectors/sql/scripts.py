@@ -30,6 +30,7 @@ _TELLING = {
     "flink": re.compile(r"'connector(?:\.type)?'\s*=", re.I),
     "clickhouse": re.compile(r"\bengine\s*=\s*(?:kafka|\w*mergetree)\b", re.I),
 }
+_CATALOG = re.compile(r"(?:^|\.)(?:(?:information_schema|performance_schema|system|sys)\.|pg_)", re.I)
 _WITH_DATABASE = re.compile(r"((?:jdbc:)?\w+://[^/]+)/([^/]+)/?")
 _SERVERS = {"postgres", "redshift", "mysql", "clickhouse", "mssql", "hive"}
 
@@ -120,7 +121,16 @@ class Script:
 
 
 def _own_statements(parsed: Parsed, setup_lines: int) -> list[Statement]:
-    return [each for each in parsed.lineage.statements if each.line > setup_lines]
+    own = (each for each in parsed.lineage.statements if each.line > setup_lines)
+    return [replace(each, outputs=()) if _only_reads_catalog(each) else each for each in own]
+
+
+def _only_reads_catalog(statement: Statement) -> bool:
+    """Every client asks for the lists of tables and settings, which are nobody's data."""
+    return all(
+        output.table is None and output.sources and all(_CATALOG.search(each.name) for each in output.sources)
+        for output in statement.outputs
+    )
 
 
 def _plans(parsed: Parsed, setup_lines: int, naming: Naming, job: str | None) -> tuple[str, dict[str, Plan]]:

@@ -71,7 +71,7 @@ class SqlService:
         for start in range(0, len(accepted), _SLICE_SCRIPTS):
             part = [script for _, script in accepted[start : start + _SLICE_SCRIPTS]]
             outcomes += await self._store(part, repeats)
-        if len(outcomes) > 1 and any(each.made.teaches for each in outcomes):
+        if any(each.made.teaches for each in outcomes):
             await self._update(outcomes)
         self._count(outcomes, "request")
         seen: set[bytes] = set()
@@ -131,7 +131,7 @@ class SqlService:
         ]
 
     async def _update(self, outcomes: list[Outcome]) -> None:
-        """So that the receipt does not list as unresolved what another script of the request has settled."""
+        """So that the receipt does not list as unresolved what a schema later in the request has settled."""
         doubted = [
             index
             for index, each in enumerate(outcomes)

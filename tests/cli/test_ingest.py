@@ -51,7 +51,10 @@ def test_bad_documents_are_located_and_spare_the_rest(node, tmp_path):
     text = lines(good, good | {"eventTime": "yesterday"}, {"hello": 1}) + '{"job": \n'
     (tmp_path / "e.jsonl").write_bytes(text.encode() + b'{"job": "\xe9"}\n' + lines([good, 7]).encode())
     result = cli("ingest", "e.jsonl", "--server", node.grpc)
-    expected = 'expected an OpenLineage event, a declaration with "job" and "edges", a logged "query" or a dbt artifact'
+    expected = (
+        'expected an OpenLineage event, a declaration with "job" and "edges", '
+        'a logged "query" or a dbt artifact'
+    )
     assert (result.exit_code, result.stdout) == (1, "Accepted 2 events (1 already known); rejected 5.\n")
     first, *rest = result.stderr.splitlines()
     assert first.startswith("error: e.jsonl:2: eventTime: 'yesterday'")

@@ -109,15 +109,15 @@ def engine_assets(engine: str, arguments: Sequence[str], settings: Mapping[str, 
         brokers, topics, *_ = *arguments, "", ""
         return _topics(settings.get("kafka_broker_list", brokers), settings.get("kafka_topic_list", topics))
     table = engine_table(engine, arguments)
-    return _found(table and table.physical)
+    return _found(table.physical) if table else []
 
 
 def engine_table(engine: str, arguments: Sequence[str]) -> Table | None:
     """What a ClickHouse engine, or the table function of the same name, reads and writes."""
     if engine in FILE_ENGINES:
         path = arguments[engine.endswith("CLUSTER") :][:1]
-        is_path = path and path[0] and (engine.startswith("FILE") or "://" in path[0])
-        return path_table(path[0]) if is_path and (len(arguments) > 1 or "." in path[0]) else None
+        # The File engine's one argument is a format.
+        return path_table(path[0]) if path and re.search("[./*]", path[0]) else None
     if engine in ("MYSQL", "POSTGRESQL", "MATERIALIZEDPOSTGRESQL") and len(arguments) > 2:
         host, database, table, _, _, schema, *_ = *arguments, "", "", ""
         store = engine.removeprefix("MATERIALIZED").lower()

@@ -61,7 +61,7 @@ class Resolver:
 
 def _analysed(piece: Piece, session: Session) -> Analysis:
     """Tries the dialect's grammars in turn. If all refuse it, the one that read furthest says why."""
-    failures = []
+    failures: list[SqlError] = []
     tokens = piece.tokens
     for name in session.dialect.grammars:
         analysis = Analysis(session, grammar_named(name))

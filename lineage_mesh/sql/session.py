@@ -73,6 +73,7 @@ class Session:
             self.catalog, schema = None, self.catalog
         self.search_path: tuple[str, ...] = (schema,) if schema else ()
         self.variables: dict[str, Variable] = {}
+        self.outer_variables: list[dict[str, Variable]] = []  # set aside while a routine is defined
         self.catalogs: dict[str, Callable[[str, str], Physical | None]] = {}  # Flink's: where a table is
         self.default_databases: dict[str, str] = {}  # of Flink's catalogs
         self.prepared: set[str] = set()

@@ -120,7 +120,7 @@ def _add(summary: Summary, line: int, output: Output) -> None:
     sources = [*output.sources, *filter(None, [output.previous])]
     summary.inputs += (source.name for source in sources if not (output.in_place and source == table))
     for edge in (*output.edges, *_renamed_columns(output)):
-        target = ".".join(filter(None, (table and table.name, edge.target_column)))
+        target = _dotted(table, edge.target_column)
         # A value with no known column to go to is, for a reader of columns, an influence on the table.
         kind = edge.kind if edge.target_column or not table else "indirect"
         shown = ColumnEdge(
@@ -134,15 +134,19 @@ def _add(summary: Summary, line: int, output: Output) -> None:
         )
         (summary.columns if table else summary.selected).append(shown)
     for doubt in output.unresolved:
-        target = ".".join(filter(None, (table and table.name, doubt.target_column)))
+        target = _dotted(table, doubt.target_column)
         candidates = tuple(candidate.name for candidate in doubt.candidates)
         summary.unresolved.append(Doubt(line, doubt.reason, doubt.subject, target or None, candidates))
 
 
+def _dotted(table: Table | None, column: str | None) -> str:
+    return ".".join(filter(None, (table.name if table else None, column)))
+
+
 def _renamed_columns(output: Output) -> Iterator[Edge]:
-    for column in output.schema or () if output.previous else ():
-        assert output.previous
-        yield Edge(output.previous, column.name, column.name, "direct", ("identity",))
+    if output.previous:
+        for column in output.schema or ():
+            yield Edge(output.previous, column.name, column.name, "direct", ("identity",))
 
 
 def _distinct(edges: list[ColumnEdge]) -> list[ColumnEdge]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from sqlglot import exp
 
 from lineage_mesh.sql.queries import functions
-from lineage_mesh.sql.queries.names import column_parts, spelling_in
+from lineage_mesh.sql.queries.names import column_parts, is_dotted_name, spelling_in, with_columns_restored
 from lineage_mesh.sql.queries.scopes import Scope
 from lineage_mesh.sql.relations import Field, Relation, at_position, values_of
 from lineage_mesh.sql.results import Unresolved
@@ -196,10 +196,9 @@ class _Evaluation:
 
     def member(self, node: exp.Dot, path: _Path) -> None:
         if isinstance(node.expression, exp.Func):
-            is_namespace = all(isinstance(n, (exp.Identifier, exp.Dot)) for n in node.this.walk())
             method = path.under(functions.name_of(node.expression))
-            if not is_namespace:
-                self._push([node.this], method)
+            if not is_dotted_name(node.this):
+                self._push([with_columns_restored(node.this)], method)
             elif self._analysis.dialect.name in ("duckdb", "tsql"):
                 self._receiver([name.name for name in node.this.find_all(exp.Identifier, bfs=False)], method)
             self._push([node.expression], path)

@@ -35,7 +35,9 @@ def generated_columns(call: exp.Expr, scope: Scope, names: Sequence[str]) -> lis
         return [*position, Field("col", value)]
     if name in ("INLINE", "INLINE_OUTER"):
         value = evaluate(call, scope)
-        return [*(members_of(value) or [Unknown(value=value.member(""), subject=name)])]
+        return (
+            [*members] if (members := members_of(value)) else [Unknown(value=value.member(""), subject=name)]
+        )
     if name in ("JSON_TUPLE", "PARSE_URL_TUPLE"):
         value = evaluate(call, scope)
         return [Field(f"c{number}", value) for number in range(len(call.expressions) - 1)]

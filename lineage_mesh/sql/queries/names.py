@@ -17,6 +17,22 @@ def column_parts(node: exp.Expr) -> list[str]:
     return [part.name for key in ("catalog", "db", "table", "this") if (part := args.get(key))]
 
 
+def is_dotted_name(node: exp.Expr) -> bool:
+    return all(isinstance(part, (exp.Identifier, exp.Dot)) for part in node.walk())
+
+
+def with_columns_restored(receiver: exp.Expr) -> exp.Expr:
+    """In f(x).g(), the parser takes every column before the dot for part of a function's name."""
+    for node in list(receiver.walk(prune=is_dotted_name)):
+        is_name = node.arg_key in ("alias", "using", "columns") or (
+            isinstance(node.parent, (exp.Table, exp.TableAlias, exp.Dot, exp.Column))
+        )
+        if is_dotted_name(node) and not is_name:
+            *qualifier, name = node.find_all(exp.Identifier, bfs=False)
+            node.replace(exp.Column(this=name, table=qualifier[-1] if qualifier else None))
+    return receiver
+
+
 def table_spelling(node: exp.Table, dialect: Dialect) -> Spelling | None:
     """None if the table is given by a function or an expression."""
     this = node.this
@@ -31,10 +47,8 @@ def table_spelling(node: exp.Table, dialect: Dialect) -> Spelling | None:
         if part == "" and parts:
             parts.append("")
         elif isinstance(part, exp.Expr):
-            names = (
-                [part] if isinstance(part, exp.Identifier) else list(part.find_all(exp.Identifier, bfs=False))
-            )
-            parts += [name.name for name in names or [part]]
+            names = list(part.find_all(exp.Identifier, bfs=False))
+            parts += [name.name for name in names] or [part.name]
             quoted = quoted or any(name.quoted for name in names)
     if (
         quoted

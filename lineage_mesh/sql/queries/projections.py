@@ -12,6 +12,7 @@ from lineage_mesh.sql.queries.names import column_parts
 from lineage_mesh.sql.queries.scopes import Scope
 from lineage_mesh.sql.queries.types import members_of
 from lineage_mesh.sql.relations import Field, Item, Relation, Unknown, values_of, without_columns
+from lineage_mesh.sql.text.rewrites import STAR_MODIFIER
 from lineage_mesh.sql.text.tokens import SqlError
 from lineage_mesh.sql.values import AGGREGATION, FILTER, TRANSFORMATION, Route, Value, merged
 
@@ -96,8 +97,8 @@ def _expanded(node: exp.Expr, scope: Scope) -> Sequence[Item] | None:
         return _matching(node.name, scope, re.fullmatch) if _is_hive_pattern(node, scope) else None
     if isinstance(node, exp.Dot) and isinstance(node.expression, exp.Star):
         return _modified(_struct_star(evaluate(node.this, scope)), node.expression, scope)
-    if isinstance(node, exp.Apply):
-        return [_applied(item, node.expression.name.upper()) for item in _expanded(node.this, scope) or ()]
+    if isinstance(node, exp.Anonymous) and node.name.startswith(STAR_MODIFIER):
+        return _transformed(node.name.removeprefix(STAR_MODIFIER), node.expressions, scope)
     if scope.analysis.dialect.name in ("duckdb", "clickhouse"):
         selector = next(
             (n for n in node.walk(prune=lambda n: isinstance(n, exp.Query)) if _is_selector(n)), None
@@ -131,13 +132,22 @@ def _modified(items: Sequence[Item], star: exp.Star, scope: Scope) -> Sequence[I
         ]
     for excluded in args.get("except_") or ():
         items = _without(items, excluded, scope)
-    changes = [
-        (new.alias, new.alias, evaluate(new.this, scope, new.alias)) for new in args.get("replace") or ()
-    ]
-    changes += [(old.this.name, old.alias, None) for old in args.get("rename") or ()]
-    for old, new, value in changes:
-        items = _changed(items, old, new, value)
+    for new in args.get("replace") or ():
+        items = _changed(items, new.alias, new.alias, evaluate(new.this, scope, new.alias))
+    for old in args.get("rename") or ():
+        items = _changed(items, old.this.name, old.alias, None)
     return items
+
+
+def _transformed(modifier: str, arguments: list[exp.Expr], scope: Scope) -> Sequence[Item]:
+    """ClickHouse's modifiers, which may follow each other in any order."""
+    items, listed = _expanded(arguments[0], scope) or (), arguments[1:]
+    if modifier == "APPLY":
+        body = listed[0].this if isinstance(listed[0], exp.Lambda) else listed[0]
+        return [_applied(item, name_of(body) or body.name.upper() or "APPLY") for item in items]
+    star = exp.Star()
+    star.args["except_" if modifier == "EXCEPT" else "replace"] = listed
+    return _modified(items, star, scope)
 
 
 def _without(items: Sequence[Item], excluded: exp.Expr, scope: Scope) -> Sequence[Item]:

@@ -8,6 +8,7 @@ from lineage_mesh.sql.queries.scopes import Aliases, Scope
 from lineage_mesh.sql.queries.sources import add_sources
 from lineage_mesh.sql.queries.types import members_of
 from lineage_mesh.sql.relations import Field, Item, Relation, at_position, values_of
+from lineage_mesh.sql.text.rewrites import STAR_MODIFIER
 from lineage_mesh.sql.values import FILTER, GROUP, JOIN, SORT, merged
 
 _KEY_LISTS = (exp.Tuple, exp.GroupingSets, exp.Cube, exp.Rollup, exp.Group, exp.Order, exp.Cluster)
@@ -82,14 +83,15 @@ def _keys(node: exp.Expr, items: list[Item], scope: Scope, role: str) -> None:
 
 
 def _aliases_in(node: exp.Select) -> dict[str, exp.Expr]:
-    def is_other_query(inner: exp.Expr) -> bool:
+    def is_apart(inner: exp.Expr) -> bool:
         is_array_join = isinstance(inner, exp.Join) and inner.kind == "ARRAY"
-        return inner is not node and (is_array_join or isinstance(inner, (exp.Query, exp.With, exp.Star)))
+        modifies_star = isinstance(inner, exp.Anonymous) and inner.name.startswith(STAR_MODIFIER)
+        return inner is not node and (
+            is_array_join or modifies_star or isinstance(inner, (exp.Query, exp.With))
+        )
 
     return {
-        found.alias.lower(): found.this
-        for found in node.walk(prune=is_other_query)
-        if isinstance(found, exp.Alias)
+        found.alias.lower(): found.this for found in node.walk(prune=is_apart) if isinstance(found, exp.Alias)
     }
 
 

@@ -11,7 +11,7 @@ from lineage_mesh.sql.queries.reshaping import matched, pivoted
 from lineage_mesh.sql.queries.scopes import Scope, Source
 from lineage_mesh.sql.queries.table_functions import function_source, read_path
 from lineage_mesh.sql.queries.types import members_of
-from lineage_mesh.sql.relations import Field, Relation, without_columns
+from lineage_mesh.sql.relations import Field, Relation, whole_row, without_columns
 from lineage_mesh.sql.results import Unresolved
 from lineage_mesh.sql.values import JOIN, TRANSFORMATION, Route, Value, doubtful, merged
 
@@ -212,14 +212,20 @@ def _array_join(arrays: list[exp.Expr], scope: Scope) -> None:
     for node in arrays:
         array = node.unalias()
         if isinstance(array, exp.Table):
-            spelling = table_spelling(array, scope.analysis.dialect)
-            value = scope.value_of(spelling.parts) if spelling else evaluate(array.this, scope)
-        else:
-            value = evaluate(array, scope, node.alias)
+            array = array.to_column() if isinstance(array.this, exp.Identifier) else array.this
         name = node.alias or array.name
+        value = _nested(array.unalias(), scope) or evaluate(array.unalias(), scope, node.alias)
         element = _elements(value, name, scope).fallback or value
         scope.shared[name.lower()] = element
         scope.macros.pop(name.lower(), None)
+
+
+def _nested(array: exp.Expr, scope: Scope) -> Value | None:
+    """ClickHouse stores a Nested column n as the arrays n.a, n.b and so on."""
+    prefix = f"{array.name}." if isinstance(array, exp.Column) else " "
+    fields = (item for item in scope.star if isinstance(item, Field))
+    members = [f._replace(name=f.name[len(prefix) :]) for f in fields if f.name and f.name.startswith(prefix)]
+    return whole_row(Relation(members)) if members else None
 
 
 def _pivot_all(holder: exp.Expr, scope: Scope) -> None:

@@ -7,7 +7,7 @@ from lineage_mesh.sql.queries.functions import ROW_GENERATORS, name_of
 from lineage_mesh.sql.queries.generators import function_columns
 from lineage_mesh.sql.queries.names import alias_columns, spelling_in
 from lineage_mesh.sql.queries.scopes import Scope, Source
-from lineage_mesh.sql.relations import Field, Relation, Unknown, table_relation, values_of, without_columns
+from lineage_mesh.sql.relations import Field, Relation, Unknown, table_relation, without_columns
 from lineage_mesh.sql.results import Unresolved
 from lineage_mesh.sql.session import Binding, Definition
 from lineage_mesh.sql.text.tokens import Spelling, spelling_of
@@ -40,6 +40,7 @@ def function_source(call: exp.Expr, holder: exp.Expr, scope: Scope) -> Source:
         scope.analysis.reads.update(dict.fromkeys(tables))
         return Source((), Relation([Unknown(tables)]))
     queries = [query for node in call.iter_expressions() if isinstance(query := _argument(node), exp.Query)]
+    queries += (node for node in call.iter_expressions() if isinstance(node, exp.Table))
     if queries and name not in _READ_NOTHING:
         return Source((), _over_tables(name, call, [scope.query(query) for query in queries]))
     items = function_columns(call, scope, alias_columns(holder))
@@ -74,9 +75,22 @@ def bound_by_function(call: exp.Expr, scope: Scope) -> Binding | None:
         return session.bind(Spelling(tuple(parts[:2]))) if parts else None
     if session.dialect.name != "clickhouse":
         return None
-    texts = [node.name if node.is_string or name not in FILE_ENGINES else "" for node in arguments]
+    texts = [_text_of(node) for node in arguments]
+    if name in FILE_ENGINES:
+        # A named collection comes first, and its options may then give the path.
+        texts += (
+            _text_of(node.expression)
+            for node in arguments
+            if isinstance(node, exp.EQ) and node.this.name == "url"
+        )
+        texts = texts[-1:] if len(texts) > len(arguments) else texts
     table = engine_table(name, texts)
     return Binding(table, Definition()) if table else None
+
+
+def _text_of(node: exp.Expr) -> str:
+    """ClickHouse takes a path in either kind of quotes, and a name in none."""
+    return node.name if isinstance(node, (exp.Literal, exp.Column)) else ""
 
 
 def _argument(node: exp.Expr) -> exp.Expr:
@@ -116,6 +130,6 @@ def _over_tables(name: str, call: exp.Expr, relations: list[Relation]) -> Relati
     if name in ("VIEW", "STREAM", "APPENDS", "CHANGES", "GAP_FILL"):
         return first
     # Most pass their input's columns on, beside some of their own.
-    every = merged((value for relation in relations for value in values_of(relation.visible)), route=route)
+    every = merged((item.value for relation in relations for item in relation.visible), route=route)
     rows.add(doubtful(Unresolved("opaque", f"{name}(...)")))
     return Relation([*first.visible, Unknown(value=every, subject=name)], rows)

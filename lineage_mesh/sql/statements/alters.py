@@ -168,13 +168,9 @@ def _move_rows(action: Tokens, table: Binding, analysis: Analysis) -> bool:
         copy_rows(analysis, bind(named.name()), table, "insert")
     elif verb == "ATTACH" and ("FOR" in action or "DEFAULT" in action):
         copy_rows(analysis, bind(action[2:].name()), table, "insert")
-    elif (
-        named := action.after("TO", "TABLE")
-        if verb == "MOVE"
-        else action.after("TO")
-        if verb == "SWITCH"
-        else None
-    ):
+    elif verb in ("MOVE", "SWITCH") and (named := action.after("TO")):
+        if not named.take("TABLE") and verb == "MOVE":
+            return False  # to another disk
         copy_rows(analysis, table, bind(named.name()), "insert")
     else:
         return False

@@ -25,10 +25,11 @@ def resolve_update(node: exp.Update, outer: Scope) -> Relation:
     scope, tables = _tables_of(node, node.this, others, outer)
     is_multi_table = bool(node.this.args.get("joins"))
     changed = tables if is_multi_table else [_named_by(node.this, tables, scope)]
-    made = list(assignments(node.expressions, scope, changed))
+    with scope.analysis.apart() as in_values:
+        made = list(assignments(node.expressions, scope, changed))
     targets = [pair for pair in changed if any(owner is pair for owner, _ in made)] or changed[:1]
-    _filter(node, scope, targets, tables)
-    for pair in targets:
+    for pair in _each_target(node, scope, targets, tables):
+        scope.analysis.reads.update(in_values)
         record(
             scope.analysis, pair[1], "update", [field for owner, field in made if owner is pair], scope.rows
         )
@@ -45,8 +46,7 @@ def resolve_delete(node: exp.Delete, outer: Scope) -> Relation:
         first, others = listed[0], [first, *others]
     scope, tables = _tables_of(node, first, others, outer)
     targets = [_named_by(name, tables, scope) for name in listed or [first]]
-    _filter(node, scope, targets, tables)
-    for _, target in targets:
+    for _, target in _each_target(node, scope, targets, tables):
         record(scope.analysis, target, "delete", rows=scope.rows)
     return returned(node, targets[0][1], first, scope)
 
@@ -91,7 +91,7 @@ def _takes_all(settings: list[exp.Expr] | exp.Expr) -> bool:
 def _merged_row(action: exp.Expr, target: Binding, incoming: Scope) -> tuple[list[Item], Value, bool]:
     analysis, listed, values = incoming.analysis, action.this, action.expression
     names = [name.name for name in listed.expressions] if isinstance(listed, exp.Tuple) else []
-    if values is not None:
+    if values:
         cells = values.expressions if isinstance(values, exp.Tuple) else [values.unnest()]
         return placed(
             analysis, target, Relation([i for cell in cells for i in project(cell, incoming)]), names
@@ -202,13 +202,21 @@ def _beneath(source: Source, scope: Scope) -> Binding | None:
     return Binding(tables[0], scope.analysis.session.definition(tables[0])) if tables else None
 
 
-def _filter(node: exp.Expr, scope: Scope, targets: list[Changed], tables: list[Changed]) -> None:
-    """A target counts as read only if the statement names it a second time."""
-    for _, target in targets:
-        if sum(binding.table == target.table for _, binding in tables) == 1 and len(targets) == 1:
-            scope.analysis.reads.pop(target.table, None)
-    influence(node.args.get("where"), scope, FILTER)
-    sort_and_limit(node, [], scope)
+def _each_target(
+    node: exp.Expr, scope: Scope, targets: list[Changed], tables: list[Changed]
+) -> Iterator[Changed]:
+    """While a target is recorded, it counts as read only if the statement names it a second time."""
+    analysis = scope.analysis
+    with analysis.apart() as in_conditions:
+        influence(node.args.get("where"), scope, FILTER)
+        sort_and_limit(node, [], scope)
+    joined = {**analysis.reads, **{binding.table: None for _, binding in tables if not binding.temporary}}
+    for pair in targets:
+        table = pair[1].table
+        is_only_target = sum(binding.table == table for _, binding in tables) == 1
+        others = {read: None for read in joined if read != table or not is_only_target}
+        analysis.reads = others | in_conditions
+        yield pair
 
 
 def returned(node: exp.Expr, target: Binding, named: exp.Expr, scope: Scope) -> Relation:

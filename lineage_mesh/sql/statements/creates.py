@@ -111,13 +111,9 @@ def _read_header(header: Tokens, creation: Creation, analysis: Analysis) -> None
 def _model(header: Tokens) -> Spelling | None:
     """The table whose columns it takes, without its rows."""
     model = header.after("LIKE") or header.after("PARTITION", "OF") or header.after("INHERITS").group()
-    if (
-        not model
-        and (model := header.after("AS"))
-        and header.word(len(header) - len(model) - 2) in ("STORED", "DEFINED")
-    ):
-        return None
-    return model.name() if is_name(model.word()) and model.word(1) != "(" else None
+    if not model and not header.after("STORED") and not header.after("DEFINED"):
+        model = header.after("AS")
+    return model.name() if is_name(model.word()) else None
 
 
 def _create(analysis: Analysis, creation: Creation, relation: Relation, by_name: bool = False) -> None:

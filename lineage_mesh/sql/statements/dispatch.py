@@ -207,9 +207,10 @@ def _foreign(tokens: Tokens, analysis: Analysis) -> None:
 
 
 def _end(tokens: Tokens, analysis: Analysis) -> None:
-    analysis.session.variables.clear()
+    session = analysis.session
+    session.variables = session.outer_variables.pop() if session.outer_variables else {}
     for name in _TRIGGER_ROWS[2:]:
-        analysis.session.drop_temporary(Spelling((name,)))
+        session.drop_temporary(Spelling((name,)))
 
 
 _READERS: dict[str, Reader] = {

@@ -36,9 +36,8 @@ def output_of(
     for name, value in columns.items():
         doubts += sorted((replace(doubt, target_column=name) for doubt in value.doubts), key=_doubt_order)
     sources = dict.fromkeys(reads)
-    in_place = table is not None and table not in sources and any(edge.source == table for edge in edges)
-    if table and in_place:
-        sources[table] = None
+    in_place = table not in sources and any(edge.source == table for edge in edges)
+    sources.update(dict.fromkeys(edge.source for edge in edges))
     return Output(
         table,
         action,

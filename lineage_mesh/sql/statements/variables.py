@@ -39,6 +39,7 @@ def variable_names(tokens: Tokens, analysis: Analysis) -> list[str]:
 
 
 def declare_parameters(tokens: Tokens, analysis: Analysis) -> None:
+    analysis.session.outer_variables.append(dict(analysis.session.variables))
     for parameter in tokens.split(types=True):
         parameter.take_any(_MODES)
         if len(parameter) > 1:

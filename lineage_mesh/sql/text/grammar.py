@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlglot import Dialect, ErrorLevel, exp
 from sqlglot.errors import ParseError, TokenError
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 from lineage_mesh.sql.text.templates import shown
 from lineage_mesh.sql.text.tokens import SqlError, Tokens

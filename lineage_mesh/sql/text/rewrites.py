@@ -1,19 +1,27 @@
 """Rewrites what sqlglot cannot parse into what it can, with the same lineage."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeAlias
 
 from sqlglot import exp
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 from lineage_mesh.sql.text.grammar import Grammar
 from lineage_mesh.sql.text.tokens import NUMBER, STRING, SqlError, Tokens, is_name
+from lineage_mesh.sql.words import word_set
 
 # A rule is given the place of its word. Each edit replaces the tokens from one index up to another.
 Edit: TypeAlias = tuple[int, int, str | Token]
 Rule: TypeAlias = Callable[[Tokens, int, str], Iterable[Edit]]
 
+STAR_MODIFIER = "STAR__"  # starts the name of a call that stands for one of ClickHouse's
+
 _QUERY_STARTS = ("SELECT", "WITH", "VALUES", "FROM")
+_SOMETIMES_NAMES = word_set(
+    """SESSION VALUES END LOCK GRANT ROLLBACK DROP CREATE ALTER DESCRIBE UNCACHE INSTALL XOR OUTER INNER GLOB
+    RLIKE REGEXP ILIKE QUALIFY RETURNING LATERAL PIVOT SAMPLE FINAL KEY"""
+)
 _HINTS_OF_WRITES = frozenset(("LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED", "QUICK", "IGNORE", "ONLY"))
 
 
@@ -38,7 +46,7 @@ def _rewritten(tokens: Tokens, grammar: Grammar, rules: dict[str, Rule]) -> Toke
     edits = [
         edit
         for index, word in enumerate(words)
-        if word in rules and tokens.word(index - 1) != "."
+        if word in rules and (word in ("*", "LIST") or tokens.word(index - 1) != ".")
         for edit in rules[word](tokens, index, grammar.name)
     ]
     if not edits:
@@ -133,8 +141,13 @@ def _write(tokens: Tokens, at: int, grammar: str) -> Iterator[Edit]:
         end += 3
     if end > at + 1:
         yield at + 1, end, ""
-    if tokens.word(at) == "DELETE" and not at and "FROM" not in (w for _, w in tokens.outside()):
-        yield end, end, "FROM"
+    if tokens.word(at) == "DELETE" and not at:
+        # FROM may be left out before the table, or stand both there and before a join.
+        froms = [i for i, word in tokens.outside() if word == "FROM" and tokens.word(i - 1) != "DISTINCT"]
+        if not froms:
+            yield end, end, "FROM"
+        elif len(froms) > 1:
+            yield froms[0], froms[0] + 1, ""
 
 
 def _replace(tokens: Tokens, at: int, grammar: str) -> Iterator[Edit]:
@@ -165,6 +178,90 @@ def _format(tokens: Tokens, at: int, grammar: str) -> Iterator[Edit]:
     if grammar == "clickhouse" and is_clause and (at, "FORMAT") in tokens.outside():
         has_query = tokens.word() != "INSERT" or tokens[:at].find("SELECT") < at
         yield at, len(tokens), "" if has_query else "VALUES (NULL)"
+
+
+def _star_modifiers(tokens: Tokens, at: int, grammar: str) -> Iterator[Edit]:
+    """Writes `* EXCEPT (a) APPLY f` as calls, one inside the other."""
+    if grammar != "clickhouse":
+        return
+    start, end = at, at + 1
+    if tokens.word(at) == "COLUMNS" and tokens.word(end) == "(":
+        end = tokens.closing(end) + 1
+    elif tokens.word(at - 1) == ".":
+        start -= 2
+    elif tokens.word(at - 1) not in ("SELECT", "DISTINCT", ","):
+        return
+    calls = ""
+    while (word := tokens.word(end)) in ("EXCEPT", "REPLACE", "APPLY") and "SELECT" not in tokens[
+        end : end + 3
+    ]:
+        calls = f"{STAR_MODIFIER}{word}({calls}"
+        first = end + 1 + (tokens.word(end + 1) == "STRICT")
+        if tokens.word(first) == "(":
+            yield end, first + 1, ","
+            end = tokens.closing(first) + 1
+        else:
+            yield end, first, ","
+            end = _end_of_clause(tokens, first + 1, ",", "FROM", "EXCEPT", "REPLACE", "APPLY")
+            yield end, end, ")"
+    if calls:
+        yield start, start, calls
+
+
+def _aliased_keys(tokens: Tokens, at: int, grammar: str) -> Iterator[Edit]:
+    """ClickHouse lets any expression have an alias, which sqlglot reads only in parentheses."""
+    start = at + 1
+    while grammar == "clickhouse" and start:
+        end = _end_of_clause(
+            tokens, start, ",", "HAVING", "GROUP BY", "ORDER BY", "LIMIT", "UNION", "ASC", "DESC"
+        )
+        if start + tokens[start:end].find("AS") < end:
+            yield from ((start, start, "("), (end, end, ")"))
+        start = end + 1 if tokens.word(end) == "," else 0
+
+
+def _keyword_as_name(tokens: Tokens, at: int, grammar: str) -> Iterator[Edit]:
+    """Words that sqlglot reserves and some engines do not."""
+    before, word, following = tokens.word(at - 1), tokens.word(at), tokens.word(at + 1)
+    if following == "(":
+        is_name_here = word == "SESSION"
+    else:
+        is_name_here = following in (",", ".", "FROM", "AS", "=", ")") or (before == "FROM" and not following)
+    if is_name_here and (word != "END" or before in (",", "SELECT", "AS")):
+        yield at, at + 1, _as_name(tokens.token(at), tokens.token(at).text)
+
+
+def _before_brackets(tokens: Tokens, at: int, grammar: str) -> Iterator[Edit]:
+    """A column may be called list, and Flink's MAP[...] is no column."""
+    if tokens.word(at + 1) == "[" and tokens.word(at) == "LIST":
+        start = at
+        while tokens.word(start - 1) == ".":
+            start -= 2
+        yield from ((start, start, "("), (at + 1, at + 1, ")"))
+    elif tokens.word(at + 1) == "[" and grammar == "flink":
+        yield at, at + 1, "ARRAY"
+
+
+def _map_or_reduce(tokens: Tokens, at: int, grammar: str) -> Iterator[Edit]:
+    """Hive's other words for SELECT TRANSFORM."""
+    using = _end_of_clause(tokens, at + 1, "USING", "SELECT", "FROM")
+    if tokens.word(using) == "USING" and tokens.word(using + 1) == STRING and tokens.word(at - 1) != ",":
+        yield from ((at, at + 1, "SELECT TRANSFORM ("), (using, using, ")"))
+
+
+def _script_names(tokens: Tokens, at: int, grammar: str) -> Iterator[Edit]:
+    """The names after TRANSFORM's script need no parentheses in Hive."""
+    if tokens.word(at + 1) == STRING and tokens.word(at + 2) == "AS" and tokens.word(at + 3) != "(":
+        stops = ("FROM", "WHERE", "ROW", "INSERT", "CLUSTER BY", "DISTRIBUTE BY", "SORT BY", "RECORDREADER")
+        end = _end_of_clause(tokens, at + 3, *stops)
+        yield from ((at + 3, at + 3, "("), (end, end, ")"))
+
+
+def _identifier(tokens: Tokens, at: int, grammar: str) -> Iterator[Edit]:
+    if tokens[at + 1 : at + 4].words == ["(", STRING, ")"] and re.fullmatch(
+        r"[\w.]+", tokens.token(at + 2).text
+    ):
+        yield at, at + 4, tokens.token(at + 2).text
 
 
 def _settings(tokens: Tokens, at: int, grammar: str) -> Iterator[Edit]:
@@ -215,6 +312,10 @@ _ALWAYS: dict[str, Rule] = {
     "WITHIN": _within,
     "SUBSET": _within,
     "FORMAT": _format,
+    "USING": _script_names,
+    "IDENTIFIER": _identifier,
+    **dict.fromkeys(("LIST", "MAP", "MULTISET"), _before_brackets),
+    **dict.fromkeys(("*", "COLUMNS"), _star_modifiers),
     **dict.fromkeys(("INSERT", "UPDATE", "DELETE", "MERGE"), _write),
     **dict.fromkeys(("REPLACE", "UPSERT"), _replace),
 }
@@ -227,6 +328,9 @@ _ON_FAILURE: dict[str, Rule] = {
     "WITH": _with,
     "IF": _if_not_exists,
     "INTERVAL": _interval,
+    **dict.fromkeys(("MAP", "REDUCE"), _map_or_reduce),
+    **dict.fromkeys(("WHERE", "GROUP BY", "ORDER BY", "HAVING"), _aliased_keys),
+    **dict.fromkeys(_SOMETIMES_NAMES, _keyword_as_name),
     **dict.fromkeys(("OPTION", "OPTIONS"), _parenthesised_option),
     **dict.fromkeys(("CAST", "TRY_CAST", "SAFE_CAST"), _cast),
 }

@@ -196,6 +196,8 @@ class _Splitter:
         if kind == "TRIGGER":
             yield self._piece("trigger", header)
         opening = tokens.take_any(("AS", "IS", "DO"))
+        if self._grammar.name == "clickhouse":
+            tokens.skip(tokens.index(";"))  # a lambda
         if tokens.word() == STRING or not tokens or tokens.word() == ";":
             body = tokens.read(tokens.index(";"))
             if (header.after("LANGUAGE") or body.after("LANGUAGE"))[:1].text.strip(
@@ -205,6 +207,9 @@ class _Splitter:
                     yield self._piece("foreign", header or body)
             elif body and header.after("USING").word() == "" == body.after("USING").word():
                 yield from self._nested(body, is_expression=kind == "FUNCTION")
+            yield from self._end_routine()
+        elif kind == "FUNCTION" and tokens.word() == "(":
+            yield self._piece("condition", tokens.read(tokens.index(";")).group())
             yield from self._end_routine()
         elif not self._is_tsql:
             self._routine_ends_at = self._blocks

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from lineage_mesh import __version__
-from mesh_cli.commands import demo, ingest, lookups, servers, store, walks
+from mesh_cli.commands import demo, ingest, lookups, parse, servers, store, walks
 
 app = typer.Typer(
     name="lineage-mesh",
@@ -19,7 +19,7 @@ app = typer.Typer(
 
 _COMMANDS = {
     "Run": (demo.demo, servers.node, servers.aggregator),
-    "Load": (ingest.ingest,),
+    "Load": (ingest.ingest, parse.parse),
     "Trace": (walks.upstream, walks.downstream, walks.impact, walks.path),
     "Look up": (lookups.search, lookups.show, lookups.edges, lookups.status),
 }

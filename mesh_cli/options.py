@@ -1,11 +1,13 @@
 """The arguments and flags that several commands share."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+from lineage_mesh.model.errors import InvalidInputError
 from lineage_mesh.model.requests import Level
 from mesh_cli.completion import complete_name
 
@@ -55,3 +57,14 @@ NoStale = Annotated[bool, Option("--no-stale", help="Leave out edges that their 
 RowLimit = Annotated[int, Option("--limit", min=1, help="Rows of text to show. JSON is never cut.")]
 PageSize = Annotated[int, Option("--limit", min=1, help="Results in a page.")]
 Offset = Annotated[int, Option("--offset", min=0, help="Results to skip.")]
+
+
+def assigned(assignments: Iterable[str]) -> dict[str, str]:
+    """The values of --var."""
+    variables = {}
+    for assignment in assignments:
+        name, equals, value = assignment.partition("=")
+        if not equals or not name.strip():
+            raise InvalidInputError(f"expected NAME=VALUE, not {assignment[:80]!r}", field="var")
+        variables[name.strip()] = value
+    return variables

@@ -10,7 +10,7 @@ from lineage_mesh.sql.queries.analysis import Analysis
 from lineage_mesh.sql.results import Options, Output, Schemas, ScriptLineage, Statement
 from lineage_mesh.sql.session import Dealings, Session
 from lineage_mesh.sql.statements.dispatch import resolve_piece
-from lineage_mesh.sql.text.grammar import grammar_named
+from lineage_mesh.sql.text.grammar import UNEXPECTED_TREES, grammar_named
 from lineage_mesh.sql.text.splitting import Piece, split_script
 from lineage_mesh.sql.text.templates import prepared
 from lineage_mesh.sql.text.tokens import SqlError, Tokens
@@ -39,6 +39,8 @@ class Resolver:
                 error = _described(failure, piece)
             except RecursionError:
                 error = "it is nested too deeply"
+            except UNEXPECTED_TREES as failure:
+                error = f"this form of the statement is not supported ({type(failure).__name__})"
             if piece.kind == "statement" or outputs or error:
                 line = lines.of(piece)
                 statements.append(Statement(line, fingerprint(piece.tokens), outputs, error, piece.routine))

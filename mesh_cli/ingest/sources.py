@@ -38,15 +38,19 @@ def find_sources(arguments: Iterable[str], report: Report) -> list[Source]:
     for argument in arguments:
         if Path(argument).parent in manifests and is_by_product(Path(argument)):
             continue  # as from target/*
-        if argument == STANDARD_INPUT:
-            sources.append(Source("<stdin>", None, None))
-        elif os.path.isdir(argument):
+        if argument != STANDARD_INPUT and os.path.isdir(argument):
             sources.extend(_folder_sources(Path(argument), Path(argument), report, set()))
-        elif os.path.exists(argument):
-            sources.append(_file_source(Path(argument), None))
         else:
-            raise InvalidInputError(f"no such file or folder: {label_of(argument)}")
+            sources.append(named_source(argument))
     return sources
+
+
+def named_source(argument: str) -> Source:
+    if argument == STANDARD_INPUT:
+        return Source("<stdin>", None, None)
+    if not os.path.exists(argument):
+        raise InvalidInputError(f"no such file or folder: {label_of(argument)}")
+    return _file_source(Path(argument), None)
 
 
 def _folder_sources(folder: Path, root: Path, report: Report, visited: set[Path]) -> Iterator[Source]:

@@ -9,7 +9,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from lineage_mesh.client import LineageClient
-from lineage_mesh.model.errors import InvalidInputError, TooLargeError
+from lineage_mesh.model.errors import TooLargeError
 from lineage_mesh.model.requests import SqlScript
 from lineage_mesh.model.times import parse_time
 from lineage_mesh.sql.dialects import dialect_named
@@ -17,6 +17,7 @@ from lineage_mesh.wire.text import decoded
 from mesh_cli.ingest.kinds import Kind
 from mesh_cli.ingest.report import Finding, Origin, Report
 from mesh_cli.ingest.sources import Source, label_of
+from mesh_cli.options import assigned
 
 _BATCH_SCRIPTS = 2000
 _BATCH_CHARACTERS = 2 << 20
@@ -38,11 +39,7 @@ class SqlOptions(Struct, frozen=True):
         """With the flags that are more than text. A wrong one is refused before anything is sent."""
         if self.dialect:
             dialect_named(self.dialect)
-        variables = {}
-        for assignment in assignments:
-            name, equals, variables[name.strip()] = assignment.partition("=")
-            if not equals or not name.strip():
-                raise InvalidInputError(f"expected NAME=VALUE, not {assignment[:80]!r}", field="var")
+        variables = assigned(assignments)
         return replace(self, variables=variables, time=None if time is None else parse_time(time, "time"))
 
     def script(self, sql: str, job: str | None = None) -> SqlScript:

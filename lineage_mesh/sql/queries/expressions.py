@@ -138,6 +138,9 @@ class _Evaluation:
     def operator(self, node: exp.Expr, path: _Path) -> None:
         self._push(node.iter_expressions(), path.under(_SIGNS.get(type(node)) or node.key.upper()))
 
+    def collation(self, node: exp.Expr, path: _Path) -> None:
+        self._push([node.this], path.under("COLLATE"))
+
     def named_argument(self, node: exp.Expr, path: _Path) -> None:
         self._push([node.expression], path)
 
@@ -362,6 +365,7 @@ _BY_CLASS: tuple[tuple[Any, _Visitor], ...] = (
     ((exp.Parameter, exp.Placeholder, exp.PositionalColumn), _Evaluation.parameter),
     (_WRAPPERS, _Evaluation.wrapper),
     ((exp.Kwarg, exp.PropertyEQ), _Evaluation.named_argument),
+    (exp.Collate, _Evaluation.collation),
     (exp.Star, _Evaluation.star),
     (exp.Dot, _Evaluation.member),
     (exp.Bracket, _Evaluation.subscript),

@@ -7,6 +7,7 @@ from lineage_mesh.sql.text.tokens import Spelling, spelling_of
 
 _FILE_FORMATS = frozenset(("parquet", "csv", "json", "orc", "text", "avro", "delta", "binaryfile", "iceberg"))
 _FILE_SUFFIXES = (".csv", ".tsv", ".parquet", ".json", ".jsonl", ".ndjson", ".gz", ".zst", ".xlsx")
+_NAME_HOLDERS = (exp.Table, exp.TableAlias, exp.Dot, exp.Column)
 _DOTS_IN_QUOTES = ("hive", "spark", "ansi")  # `db.table`
 
 
@@ -24,9 +25,7 @@ def is_dotted_name(node: exp.Expr) -> bool:
 def with_columns_restored(receiver: exp.Expr) -> exp.Expr:
     """In f(x).g(), the parser takes every column before the dot for part of a function's name."""
     for node in list(receiver.walk(prune=is_dotted_name)):
-        is_name = node.arg_key in ("alias", "using", "columns") or (
-            isinstance(node.parent, (exp.Table, exp.TableAlias, exp.Dot, exp.Column))
-        )
+        is_name = node.arg_key in ("alias", "using", "columns") or isinstance(node.parent, _NAME_HOLDERS)
         if is_dotted_name(node) and not is_name:
             *qualifier, name = node.find_all(exp.Identifier, bfs=False)
             node.replace(exp.Column(this=name, table=qualifier[-1] if qualifier else None))

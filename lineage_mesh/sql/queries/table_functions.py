@@ -39,8 +39,8 @@ def function_source(call: exp.Expr, holder: exp.Expr, scope: Scope) -> Source:
         tables = tuple(path_table(path) for path in paths)
         scope.analysis.reads.update(dict.fromkeys(tables))
         return Source((), Relation([Unknown(tables)]))
-    queries = [query for node in call.iter_expressions() if isinstance(query := _argument(node), exp.Query)]
-    queries += (node for node in call.iter_expressions() if isinstance(node, exp.Table))
+    arguments = map(_argument, call.iter_expressions())
+    queries = [argument for argument in arguments if isinstance(argument, (exp.Query, exp.Table))]
     if queries and name not in _READ_NOTHING:
         return Source((), _over_tables(name, call, [scope.query(query) for query in queries]))
     items = function_columns(call, scope, alias_columns(holder))

@@ -15,6 +15,9 @@ from lineage_mesh.sql.text.tokens import SqlError, Tokens
 # Its warnings quote statements, which must not reach a log.
 logging.getLogger("sqlglot").setLevel(logging.ERROR)
 
+# The parser accepts much that is not SQL, and what follows from that is one of these.
+UNEXPECTED_TREES = (AttributeError, IndexError, KeyError, TypeError, ValueError)
+
 _MAX_NESTING = 150  # the compiled parser recurses on the C stack
 _MAX_EXPRESSION = 1000
 _BASES = {"flink": "trino"}
@@ -85,8 +88,7 @@ class Grammar:
             tree = self._parser.parse(items, tokens.source)[0]
         except ParseError as error:
             raise self._explained(error, items) from None
-        except (TokenError, AttributeError, IndexError, KeyError, TypeError, ValueError):
-            # The parser does not check all that it assumes of its input.
+        except (TokenError, *UNEXPECTED_TREES):
             raise self._refusal("syntax error", items) from None
         if tree is None or isinstance(tree, exp.Command):
             raise SqlError("this form of the statement is not supported", tokens.position)
@@ -96,7 +98,7 @@ class Grammar:
         """With ? for each literal. It may change the tree, so it comes after the tree has been read."""
         try:
             text = self._printer.sql(node)
-        except (AttributeError, IndexError, KeyError, TypeError, ValueError):
+        except UNEXPECTED_TREES:
             return ""
         text = shown(_LISTS.sub("?", self._literals.sub(lambda found: found[1] or "?", text)))
         return text if len(text) <= _MAX_EXPRESSION else text[:_MAX_EXPRESSION] + " ..."

@@ -1,6 +1,9 @@
 """Resolves a script, statement by statement."""
 
+import gc
 from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 
 from msgspec.structs import replace
 
@@ -55,10 +58,29 @@ class Resolver:
             return outputs
         self.misses += piece.kind == "statement"
         session.dealings = Dealings()
-        analysis = _analysed(piece, session)
-        if cache and analysis.repeatable and not session.dealings.private:
-            cache.remember(shape, piece.tokens, analysis)
-        return tuple(analysis.outputs)
+        with _collection_paused():
+            return _resolved(piece, session, cache, shape)
+
+
+@contextmanager
+def _collection_paused() -> Iterator[None]:
+    """A syntax tree is one big cycle. Collecting while it lives ages it, which costs a quarter of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _resolved(
+    piece: Piece, session: Session, cache: StatementCache | None, shape: Hashable
+) -> tuple[Output, ...]:
+    analysis = _analysed(piece, session)
+    if cache and analysis.repeatable and not session.dealings.private:
+        cache.remember(shape, piece.tokens, analysis)
+    return tuple(analysis.outputs)
 
 
 def _analysed(piece: Piece, session: Session) -> Analysis:

@@ -15,7 +15,7 @@ def schemas_in_map(document: object) -> Schemas:
 
 
 def schemas_in_ddl(script: str, options: Options) -> Schemas:
-    tables = {}
+    tables: dict[str, tuple[Column, ...]] = {}
     for statement in Resolver(0).resolve(script, options, lambda _: None).statements:
         if statement.error:
             raise InvalidInputError(f"line {statement.line}: {statement.error}", field="schema")

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test test-nebula record-nebula bench lint generate lock clean
+.PHONY: install demo test test-interop test-nebula record-nebula bench lint generate lock clean
 
 install: $(INSTALLED)
 
@@ -21,6 +21,18 @@ demo: install
 test: install
 	@scripts/ensure-nats
 	$(BIN)/pytest $(ARGS)
+
+# Real dbt, Kafka and Spark, fetched into .tools/. Jars are fetched here, so that no test times out on them.
+test-interop: install .tools/dbt/.installed
+	@scripts/ensure-java
+	@for jars in kafka spark openlineage-java; do scripts/maven-classpath $$jars >/dev/null || exit; done
+	$(BIN)/pytest tests/interop $(ARGS)
+
+# dbt pins libraries that we use too, so it has an environment of its own.
+.tools/dbt/.installed: tests/interop/dbt-requirements.txt
+	$(PYTHON) -m venv .tools/dbt
+	.tools/dbt/bin/pip install --quiet --requirement $<
+	touch $@
 
 # Both need NEBULA=nebula://USER:PASSWORD@HOST:PORT, where they create and drop spaces named lineage_test_*.
 test-nebula record-nebula: export LINEAGE_MESH_TEST_NEBULA = $(or $(NEBULA),$(error pass NEBULA=nebula://USER:PASSWORD@HOST:PORT))

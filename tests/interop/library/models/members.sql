@@ -1,0 +1,2 @@
+select m.id, lower(m.email) as email, m.home.town as town
+from {{ source('desk', 'members') }} as m

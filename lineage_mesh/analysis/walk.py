@@ -74,6 +74,7 @@ class Walk:
         self._depth = 0
         self._influenced = np.zeros(len(view.snapshot.shown_as), bool)
         self._unmapped: list[Ints] = []
+        self._crossed: list[Ints] = []  # bindings followed from columns that were unknown already
         # Which makers' edges were followed, where the edges themselves are not kept.
         self.makers = np.zeros(len(view.in_force) + len(view.snapshot.globals.tables), bool)
 
@@ -96,7 +97,7 @@ class Walk:
             trail.visit_reached(self._depth)
         self._report_unmapped()
         reach = trail.finish()
-        report_doubts(self._view, self._direction, reach, concatenate(self._unmapped))
+        report_doubts(self._view, self._direction, reach, concatenate(self._unmapped + self._crossed))
         return reach
 
     def _follow(self, hops: Hops, possible: bool) -> None:
@@ -125,6 +126,7 @@ class Walk:
         unknown = column_of(vertices) == UNKNOWN_COLUMNS
         if unknown.any():
             hops = view.shaped(view.hops(vertices[unknown] - UNKNOWN_COLUMNS, direction), TABLE_SHAPES)
+            self._crossed.append(hops.binding)
             yield self._to_unknown(_from(nodes[unknown], hops)), True
             yield _from(nodes[unknown], view.replication(vertices[unknown], direction)), True
             vertices, handles, nodes = vertices[~unknown], handles[~unknown], nodes[~unknown]

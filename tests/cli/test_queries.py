@@ -35,7 +35,7 @@ def test_edges_are_json_lines_or_a_sorted_table(ask):
     crossings = {
         (each["source"]["name"], each["target"]["name"]) for each in edges if each["crosses_regions"]
     }
-    assert len(edges) == 15
+    assert len(edges) == 17
     assert crossings == {("dw.orders", "dw.orders_eu"), ("treasury.public.fx_rates", "dw.orders")}
     table = body(ask("edges --limit 2"))
     assert [row.split()[0] for row in table[:3]] == [
@@ -43,7 +43,7 @@ def test_edges_are_json_lines_or_a_sorted_table(ask):
         "analytics.finance.daily_revenue",
         "analytics.staging.web_orders",
     ]
-    assert table[3:] == ["13 more; use --format json"]
+    assert table[3:] == ["15 more; use --format json"]
 
 
 def test_as_of_shows_a_job_before_it_was_rewired(ask):

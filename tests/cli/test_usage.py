@@ -65,4 +65,4 @@ def test_a_server_names_the_setting_that_it_lacks(tmp_path, role, cause):
 def test_the_shell_completes_asset_names(company):
     words = f"lineage-mesh upstream --server {company.grpc} cdc."
     result = run_command(_LINEAGE_MESH_COMPLETE="complete_bash", COMP_WORDS=words, COMP_CWORD="4")
-    assert result.stdout.split() == ["cdc.shop.customers", "cdc.shop.orders"]
+    assert result.stdout.split() == ["cdc.shop.customers", "cdc.shop.orders", "cdc.shop.refunds"]

@@ -85,6 +85,12 @@ def test_a_query_with_a_time_is_recognised_again(place):
     assert [place.send(COPY, hours=1).duplicates for _ in range(2)] == [0, 1]
 
 
+def test_lines_count_from_the_script_and_not_its_setup(place):
+    [problem] = place.send("\nSELECT x\nFROM FROM", setup="SET search_path = a;\n\n").errors
+    assert problem.line == 2
+    assert problem.reason.endswith("on line 3")
+
+
 def test_like_statements_hit_the_cache(place):
     before = metric(place.node, 'lineage_sql_cache_lookups_total{result="miss"')
     queries = [SqlScript(f"SELECT x FROM cached WHERE y = {n}", None, place.namespace) for n in range(300)]

@@ -133,6 +133,8 @@ def read_time(text: str) -> datetime:
         while seconds > 1e11:
             seconds /= 1000
         return datetime.fromtimestamp(seconds, UTC)
+    if re.match(r"\d{4}/", text):
+        text = text.replace("/", "-", 2)
     moment, _, zone = text.rpartition(" ")
     if zone in _ZONES or re.fullmatch(r"Z|[+-][\d:]+", zone):
         text = moment + _ZONES.get(zone, zone)

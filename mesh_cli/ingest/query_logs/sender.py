@@ -45,8 +45,9 @@ class LogSender:
         layout = find_layout("".join(decoded([head])))
         assert layout is not None
         columns, text = columns_of(layout.names), decoded(chain([head], chunks))
-        for line, row in read_rows(text, layout, lambda at, why: self._report.reject(Origin(file, at), why)):
-            self._add(Origin(file, line), row, columns)
+        rows = read_rows(text, layout, lambda line, reason: self._report.reject(Origin(file, line), reason))
+        if not sum(self._add(Origin(file, line), row, columns) for line, row in rows):
+            self._report.skip(file, "a log with no query in it")
 
     def flush(self) -> None:
         previous, repeats = None, 0
@@ -58,13 +59,16 @@ class LogSender:
         self._spool.execute("DELETE FROM queries")
         self._latest.clear()
 
-    def _add(self, origin: Origin, row: Mapping[str, Any], columns: Columns) -> None:
+    def _add(self, origin: Origin, row: Mapping[str, Any], columns: Columns) -> bool:
+        """Tells whether the row is a query's."""
         query = read_row(row, columns)
-        if query is None:
-            return
-        if query.failed:
+        if query is not None and query.failed:
             self._leave_out(query)
-            return
+        elif query is not None:
+            self._keep(origin, query)
+        return query is not None
+
+    def _keep(self, origin: Origin, query: Query) -> None:
         try:
             body = msgspec.msgpack.encode((origin, query))
             added = self._spool.execute("INSERT INTO queries VALUES (NULL, ?, ?)", (self._time(query), body))

@@ -123,9 +123,9 @@ class Follower:
             if wanted := [raw for raw in raws if raw.origin not in noted]:
                 await self._folded()
                 outcomes = await self._resolve(wanted)
-                # A script that is here was stored with facts of its own.
+                # A script was stored with facts of its own, and a pass that failed may have left some.
                 facets_only = all(raw.format != scripts.FORMAT for raw in wanted)
-                await self._recorder.renew(outcomes, first=first and facets_only)
+                await self._recorder.renew(outcomes, first=first and facets_only and not self._failure)
                 self._count(outcomes, "facet")
             await asyncio.to_thread(self._ledger.advance, cursor)
             noted.difference_update(raw.origin for raw in raws)

@@ -1,5 +1,6 @@
 """Counts what became of each statement of a request."""
 
+import re
 from collections.abc import Iterable
 
 from lineage_mesh.model.answers import SqlProblem, SqlReceipt
@@ -9,6 +10,7 @@ from regional_node.collectors.collected import Remark
 
 _LISTED_WARNINGS = 1000
 _MAX_REASON = 500
+_ON_LINE = re.compile(r"(?<= on line )\d+$")
 
 
 def outcome_of(statement: Statement) -> str:
@@ -31,7 +33,8 @@ class Tally:
         for statement in statements:
             line = statement.line - first_line
             if statement.error:
-                self._errors.append(SqlProblem(index, line, "sql", statement.error[:_MAX_REASON]))
+                reason = _ON_LINE.sub(lambda found: str(int(found[0]) - first_line), statement.error)
+                self._errors.append(SqlProblem(index, line, "sql", reason[:_MAX_REASON]))
                 continue
             self._accepted += 1
             self._duplicates += is_repeat

@@ -43,6 +43,7 @@ _CHANNEL_OPTIONS = [
     ("grpc.max_receive_message_length", -1),
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 1000),
+    ("SingleThreadedUnaryStream", 1),  # else each walk starts a thread, and each chunk is handed over
 ]
 
 

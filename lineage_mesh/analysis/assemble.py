@@ -17,13 +17,19 @@ from lineage_mesh.model.subgraph import OPERATOR_SEPARATOR, SUBTYPE_SEPARATOR, S
 from lineage_mesh.model.times import BEGINNING, FOREVER, LATEST
 from lineage_mesh.store.fold.dictionaries import SOURCES
 from lineage_mesh.store.fold.spans import PROVISIONAL
+from lineage_mesh.store.precedence import give_way
 
 T = TypeVar("T")
+_PICKED_AT_ONCE = 4096  # the GIL is held meanwhile
 _TABLE, _PATH = ASSET_KINDS.index("table"), ASSET_KINDS.index("path")
 
 
 def pick(values: Sequence[T], indices: Ints) -> list[T]:
-    return list(map(values.__getitem__, indices.tolist()))
+    picked: list[T] = []
+    for start in range(0, len(indices), _PICKED_AT_ONCE):
+        give_way()
+        picked += map(values.__getitem__, indices[start : start + _PICKED_AT_ONCE].tolist())
+    return picked
 
 
 def assemble(view: View, reach: Reach) -> Subgraph:
@@ -160,6 +166,8 @@ def _add_makers(view: View, graph: Subgraph, makers: Ints) -> None:
     slots, writers = snapshot.slot.take(bindings), fold.bindings.writer.values.take(bindings)
 
     def then_tables(values: Ints, rest: Ints | int) -> Ints:
+        if not len(tables):
+            return values
         return np.concatenate([values, np.broadcast_to(rest, len(tables)).astype(values.dtype)])
 
     jobs, runs = pick(fold.writers.name, writers), pick(spans.last_run, slots)

@@ -14,6 +14,7 @@ from lineage_mesh.store.fold.assets import SEEN
 from lineage_mesh.store.fold.dictionaries import REPLICATION_LABEL
 from lineage_mesh.store.fold.spans import DROPPED, STANDING
 from lineage_mesh.store.graph import Reading
+from lineage_mesh.store.precedence import give_way
 from lineage_mesh.store.protocol import NO_HOPS, Hops
 
 
@@ -58,6 +59,8 @@ class View:
             self.in_force[bindings[self.stale(bindings)]] = False
 
     def check_cancelled(self) -> None:
+        """Also the place where a long query lets short ones pass."""
+        give_way()
         if self._cancelled.is_set():
             raise QueryCancelledError
 

@@ -23,6 +23,7 @@ from lineage_mesh.model.requests import Direction, EdgeFilter, Level, Selector
 from lineage_mesh.model.subgraph import Lineage, Subgraph
 from lineage_mesh.model.times import LATEST, to_micros
 from lineage_mesh.store.graph import LiveGraph
+from lineage_mesh.store.precedence import give_way, going_first
 
 T = TypeVar("T")
 Applied = Mapping[bytes, tuple[str, int]]
@@ -158,6 +159,7 @@ class Queries:
         gaps = await self.catch_up()
         cancelled = threading.Event()
 
+        @going_first()
         def run() -> tuple[Applied, list[Gap], T]:
             reading = self.graph.read(LATEST if edges.as_of is None else to_micros(edges.as_of))
             view = View(reading, edges, now(), cancelled)
@@ -175,12 +177,13 @@ class Queries:
 
     async def stream(self, items: Iterator[T], *, cheap: bool = False) -> AsyncIterator[T]:
         """Makes each item in a thread, unless they are too cheap to be worth the hand-over."""
+
+        def make() -> T | None:
+            give_way()
+            return next(items, None)
+
         while True:
-            item = (
-                next(items, None)
-                if cheap
-                else await asyncio.wrap_future(self._threads.submit(next, items, None))
-            )
+            item = next(items, None) if cheap else await asyncio.wrap_future(self._threads.submit(make))
             if item is None:
                 return
             yield item

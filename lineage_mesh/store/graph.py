@@ -15,6 +15,7 @@ from lineage_mesh.model.names import NamingRules
 from lineage_mesh.store.fold.fold import Fold
 from lineage_mesh.store.fold.snapshot import Snapshot, Snapshots
 from lineage_mesh.store.journal import Journal, StoredFact
+from lineage_mesh.store.precedence import lower_priority
 from lineage_mesh.store.protocol import GraphStore, Progress
 from lineage_mesh.store.waiters import Waiters
 
@@ -153,6 +154,7 @@ class LiveGraph:
         self.fold.publish()
 
     def _run(self) -> None:
+        lower_priority()
         # Asked before each wait, as the call to wake from `close` may have been cleared below.
         while not self._stopping.is_set():
             self._wake.wait()

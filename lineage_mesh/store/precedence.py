@@ -5,13 +5,16 @@ it back hundreds of times, and takes several times as long. So long work pauses 
 process's, and so is this.
 """
 
+import os
+import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 # Work counts as short for this long. It is also the longest pause.
 _SHORT_SECONDS = 0.01
+_NICENESS = 5
 
 
 class _Short:
@@ -49,3 +52,10 @@ def give_way() -> None:
         if work.until > started:
             work.done.wait(work.until - started)
             _own.until = 2 * time.monotonic() - started
+
+
+def lower_priority() -> None:
+    """Has the system prefer other threads to this one, where cores are short."""
+    if sys.platform == "linux":  # elsewhere it would apply to the whole process
+        with suppress(OSError):
+            os.nice(_NICENESS)

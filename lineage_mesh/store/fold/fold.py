@@ -25,6 +25,7 @@ from lineage_mesh.store.fold.spans import Spans
 from lineage_mesh.store.fold.stitching import Stitching
 from lineage_mesh.store.fold.timelines import Timelines
 from lineage_mesh.store.journal import Journal, StoredFact
+from lineage_mesh.store.precedence import give_way
 from lineage_mesh.store.sqlite import insert_rows, transaction
 
 
@@ -89,6 +90,7 @@ class Fold:
         """With `refuse`, quarantines the facts for that reason without looking at them."""
         with transaction(self._db):
             for stored in batch:
+                give_way()
                 try:
                     if refuse:
                         raise UnfoldableError(refuse)

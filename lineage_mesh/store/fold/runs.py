@@ -16,6 +16,7 @@ from lineage_mesh.store.fold.dictionaries import Writers
 from lineage_mesh.store.fold.lifecycle import Lifecycle, Mark, MarkKind
 from lineage_mesh.store.fold.rounds import Rounds
 from lineage_mesh.store.fold.spans import Timeline
+from lineage_mesh.store.precedence import give_way
 from lineage_mesh.store.sqlite import insert_rows
 
 decode_run = msgspec.msgpack.Decoder(Run).decode
@@ -187,6 +188,7 @@ class Runs:
         return Round(claim.at, key, (member,))
 
     def _add_claim(self, writer: int, key: str, claim: Claim) -> None:
+        give_way()
         timeline, new = Timeline(claim.output, writer, claim.lane), self._round(writer, key, claim)
         if claim.parent and (held := self._rounds.under(claim.output, claim.parent).get(writer)):
             self._rounds.remove(timeline, held[:2])
@@ -224,6 +226,7 @@ class Runs:
 
     def _patience(self, writer: int) -> int:
         """Runs under one parent count as one."""
+        give_way()
         listed, parents = self._db.execute(_RHYTHM, (writer,)).fetchone()
         ends = _decode_ends(f"[{listed or ''}]")
         if parents and parents.strip(","):

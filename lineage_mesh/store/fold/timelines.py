@@ -8,6 +8,7 @@ from lineage_mesh.model.times import FOREVER
 from lineage_mesh.store.fold.lifecycle import Lifecycle
 from lineage_mesh.store.fold.rounds import Rounds
 from lineage_mesh.store.fold.spans import Spans, Timeline
+from lineage_mesh.store.precedence import give_way
 
 
 class Timelines:
@@ -23,6 +24,7 @@ class Timelines:
         changed = self._rounds.changed
         while True:
             while changed:
+                give_way()
                 timeline, (low, high) = changed.popitem()
                 self._redo(timeline, low, high)
             self._lifecycle.review()

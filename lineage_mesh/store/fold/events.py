@@ -30,7 +30,7 @@ class Events:
         if not self.admit(region, fact) or (event.job and event.job.excluded):
             return
         name = self._job_name(region, event)
-        if event.job and event.job.stable_name:
+        if event.job and event.job.stable_name and not event.fact.amends:
             row = (_run_as_sent(region, event), event.job.stable_name, fact.origin)
             self._db.execute("INSERT OR IGNORE INTO stable_names VALUES (?, ?, ?)", row)
             self._has_stable_names = True
@@ -111,7 +111,7 @@ class Events:
                     withdrawn.append(event)
                     self._remove(row, writer, event)
         for event in withdrawn:
-            if event.job and event.job.stable_name:
+            if event.job and event.job.stable_name and not event.fact.amends:
                 name = self._job_name(region, event)
                 key = (_run_as_sent(region, event), newer.origin)
                 self._db.execute("DELETE FROM stable_names WHERE run = ? AND origin = ?", key)

@@ -4,6 +4,7 @@ from contextlib import closing
 
 import numpy as np
 
+from lineage_mesh.analysis.assemble import pick
 from lineage_mesh.analysis.trail import Reach
 from lineage_mesh.analysis.view import View
 from lineage_mesh.model.answers import Gap
@@ -16,12 +17,17 @@ from lineage_mesh.store.sqlite import connect
 _LISTED = 100
 
 
-def written_as(view: View, binding: int) -> str:
-    """Names a binding's output and job, for a gap."""
+def written_as(view: View, bindings: Ints) -> list[str]:
+    """Names each binding's output and job, for a gap."""
     fold = view.fold
-    region, _, name = fold.assets.shown(view.snapshot.shown_as.item(fold.bindings.output[binding]))
-    job = fold.writers.name[fold.bindings.writer[binding]]
-    return f"{name} ({region})" + (f", written by {job}" if job else "")
+    outputs = view.snapshot.shown_as.take(fold.bindings.output.values.take(bindings))
+    names = pick(fold.assets.shown_name, outputs)
+    places = map(fold.places.__getitem__, fold.assets.shown_place.values.take(outputs).tolist())
+    jobs = pick(fold.writers.name, fold.bindings.writer.values.take(bindings))
+    return [
+        f"{name} ({region}), written by {job}" if job else f"{name} ({region})"
+        for name, (region, _), job in zip(names, places, jobs, strict=True)
+    ]
 
 
 def report_doubts(view: View, direction: Direction, reach: Reach, unmapped: Ints) -> None:
@@ -31,7 +37,7 @@ def report_doubts(view: View, direction: Direction, reach: Reach, unmapped: Ints
     doubted = given_up.union(_with_hidden_sources(view, direction, reach).tolist())
     if not doubted:
         return
-    named = sorted((written_as(view, binding), binding) for binding in doubted)[:_LISTED]
+    named = sorted(zip(written_as(view, np.array(list(doubted))), doubted, strict=True))[:_LISTED]
     with closing(connect(view.fold.path)) as db:
         subjects = {
             f"{place}: {doubt.reason}: {doubt.subject}"

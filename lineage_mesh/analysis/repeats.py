@@ -6,7 +6,7 @@ import numpy as np
 
 from lineage_mesh.analysis.trail import Edges, Reach
 from lineage_mesh.analysis.view import View
-from lineage_mesh.model.arrays import Flags, Ints, first_of_each
+from lineage_mesh.model.arrays import Flags, Ints, by_parts, first_of_each
 from lineage_mesh.model.edges import ASSET, UNKNOWN_COLUMNS, Shape, column_of
 from lineage_mesh.store.fold.spans import PROVISIONAL
 
@@ -34,7 +34,10 @@ def merge_asset_nodes(reach: Reach) -> Reach:
     keep[possible[twins]] = False
     numbers = np.cumsum(keep, dtype=np.int32) - 1
     numbers[possible[twins]] = numbers[certain[originals]]
-    edges = reach.edges._replace(source=numbers[reach.edges.source], target=numbers[reach.edges.target])
+    edges = reach.edges._replace(
+        source=by_parts(numbers.take, reach.edges.source, np.int32),
+        target=by_parts(numbers.take, reach.edges.target, np.int32),
+    )
     return Reach(reach.vertex[keep], reach.depth[keep], edges)
 
 

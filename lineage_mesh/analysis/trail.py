@@ -70,10 +70,13 @@ class Trail:
 
     def visit(self, handles: Ints, depth: int) -> None:
         """Makes nodes of the handles that are new."""
+        # In order, so that what follows reads memory in order.
+        self._add(self.unvisited(distinct(handles)), depth)
+
+    def unvisited(self, handles: Ints) -> Ints:
         if len(self._dense) or len(self) + len(handles) > _SMALL_WALK:
             self._use_dense_numbers()
-        handles = distinct(handles)  # in order, so that what follows reads memory in order
-        self._add(handles.compress(self._numbers.take(handles) == 0), depth)
+        return handles.compress(self._numbers.take(handles) == 0)
 
     def reach(self, handles: Ints) -> None:
         """Notes handles for `visit_reached`."""
@@ -91,7 +94,7 @@ class Trail:
             for start in range(0, len(marks), _SCANNED_AT_ONCE):
                 handles = marks[start : start + _SCANNED_AT_ONCE].nonzero()[0]
                 handles += start
-                self._add(handles.compress(self._numbers.take(handles) == 0), depth)
+                self._add(self.unvisited(handles), depth)
             marks[:] = False
         if self._reached:
             self.visit(concatenate(self._reached), depth)

@@ -130,13 +130,16 @@ class View:
 
     def with_edges(self, columns: Ints) -> Ints:
         """Those of the column vertices that an edge in force touches."""
+        return columns[self.have_edges(columns, self._reader.frontier(columns))]
+
+    def have_edges(self, columns: Ints, handles: Ints) -> Flags:
         used = np.zeros(len(columns), bool)
         for direction in Direction:
             unused = np.flatnonzero(~used)
-            hops = self.hops(columns.take(unused), direction)
+            hops = self.hops(columns.take(unused), direction, handles.take(unused))
             real = _PROVES_COLUMN.take(self.fold.labels.shape.values.take(hops.label))
             used[unused.take(hops.owner[real])] = True
-        return columns[used]
+        return used
 
     def stale(self, bindings: Ints) -> Flags:
         spans, slots = self.fold.spans, self.snapshot.slot.take(bindings)

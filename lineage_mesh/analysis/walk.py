@@ -9,12 +9,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from lineage_mesh.analysis.doubts import report_doubts, written_as
 from lineage_mesh.analysis.manifests import unless_in_manifest
 from lineage_mesh.analysis.trail import Reach, Trail
+from lineage_mesh.analysis.unknowns import Unknowns
 from lineage_mesh.analysis.view import COLUMN_SHAPES, TABLE_SHAPES, UNMAPPED_SHAPES, View, shapes
-from lineage_mesh.model.answers import Gap
-from lineage_mesh.model.arrays import Flags, Ints, concatenate, distinct, join, occurring
+from lineage_mesh.model.arrays import Flags, Ints, join, occurring
 from lineage_mesh.model.edges import ASSET, FIRST_COLUMN, UNKNOWN_COLUMNS, Shape, asset_of, column_of, vertex
 from lineage_mesh.model.requests import Direction, Level
 from lineage_mesh.store.fold.assets import READ_UNMAPPED, WRITTEN_UNMAPPED
@@ -22,9 +21,9 @@ from lineage_mesh.store.fold.bindings import EXACT, SCHEMA_UNKNOWN
 from lineage_mesh.store.fold.spans import PROVISIONAL
 from lineage_mesh.store.protocol import NO_HOPS, Hops, merge_hops
 
-_LISTED_GAPS = 100
 # A large frontier is expanded in parts that fit the processor's cache.
 _PART = 32_768
+_SPREAD_PART = 1024  # assets, each with all its columns
 _BLIND = shapes(Shape.BLIND)
 _MAPPED_IN_PART = shapes(Shape.COVERED, Shape.OPAQUE)
 _COVERED = shapes(Shape.COVERED)
@@ -48,7 +47,9 @@ def _spread_over(table_hops: Hops, vertices: Ints, owners: Ints) -> Hops:
     """Gives each vertex the table hops that its asset owns."""
     if not len(table_hops.owner) or not len(owners):
         return NO_HOPS
-    chosen = np.isin(asset_of(vertices), table_hops.owner)
+    has_hops = np.zeros(table_hops.owner.max() + 2, bool)
+    has_hops[table_hops.owner] = True
+    chosen = has_hops.take(asset_of(vertices), mode="clip").nonzero()[0]
     order = table_hops.owner.argsort()
     rows, places = join(table_hops.owner.take(order), asset_of(vertices[chosen]))
     rows = order.take(rows)
@@ -73,8 +74,7 @@ class Walk:
         self._trail = Trail(view, direction)
         self._depth = 0
         self._influenced = np.zeros(len(view.snapshot.shown_as), bool)
-        self._unmapped: list[Ints] = []
-        self._crossed: list[Ints] = []  # bindings followed from columns that were unknown already
+        self._unknowns = Unknowns(view)
         # Which makers' edges were followed, where the edges themselves are not kept.
         self.makers = np.zeros(len(view.in_force) + len(view.snapshot.globals.tables), bool)
 
@@ -95,9 +95,8 @@ class Walk:
             first = len(trail)
             self._depth += 1
             trail.visit_reached(self._depth)
-        self._report_unmapped()
         reach = trail.finish()
-        report_doubts(self._view, self._direction, reach, concatenate(self._unmapped + self._crossed))
+        self._unknowns.report(self._direction, reach)
         return reach
 
     def _follow(self, hops: Hops, possible: bool) -> None:
@@ -111,9 +110,14 @@ class Walk:
 
     def _spread(self, vertices: Ints) -> None:
         assets = asset_of(vertices[column_of(vertices) == ASSET])
-        if len(assets):
-            columns = self._view.with_edges(self._view.columns_ever(assets))
-            self._trail.visit(self._view.vertices.handles(columns), self._depth)
+        view, trail = self._view, self._trail
+        for start in range(0, len(assets), _SPREAD_PART):
+            handles = trail.unvisited(
+                view.vertices.handles(view.columns_ever(assets[start : start + _SPREAD_PART]))
+            )
+            trail.visit(
+                handles.compress(view.have_edges(view.vertices.vertices(handles), handles)), self._depth
+            )
 
     def _expand(self, first: int, last: int) -> Found:
         view, direction = self._view, self._direction
@@ -126,10 +130,10 @@ class Walk:
         unknown = column_of(vertices) == UNKNOWN_COLUMNS
         if unknown.any():
             hops = view.shaped(view.hops(vertices[unknown] - UNKNOWN_COLUMNS, direction), TABLE_SHAPES)
-            self._crossed.append(hops.binding)
-            yield self._to_unknown(_from(nodes[unknown], hops)), True
+            yield self._unknowns.go_on(_from(nodes[unknown], hops)), True
             yield _from(nodes[unknown], view.replication(vertices[unknown], direction)), True
-            vertices, handles, nodes = vertices[~unknown], handles[~unknown], nodes[~unknown]
+            known = np.flatnonzero(~unknown)
+            vertices, handles, nodes = vertices.take(known), handles.take(known), nodes.take(known)
         yield _from(nodes, view.replication(vertices, direction)), False
         step = self._downstream if direction == Direction.DOWNSTREAM else self._upstream
         if len(vertices):
@@ -142,7 +146,7 @@ class Walk:
         mapped = view.shaped(hops, COLUMN_SHAPES)
         yield _from(nodes, mapped), False
         if mapped is not hops:
-            yield self._give_up(_from(nodes, view.shaped(hops, _NAMESAKE))), True
+            yield self._unknowns.give_up(_from(nodes, view.shaped(hops, _NAMESAKE))), True
         table_hops = self._table_hops(self._flagged(asset_of(vertices), READ_UNMAPPED))
         if len(table_hops.owner):
             yield self._fall_back(self._shaped(table_hops, UNMAPPED_SHAPES), vertices, nodes), True
@@ -180,7 +184,7 @@ class Walk:
         unexplained[view.shaped(view.hops(twins, Direction.DOWNSTREAM), COLUMN_SHAPES).owner] = True
         read = np.flatnonzero(unexplained)
         unexplained[read.take(view.hops(twins.take(read), Direction.UPSTREAM).owner)] = False
-        return self._give_up(_from(nodes, hops.where(unexplained)))
+        return self._unknowns.give_up(_from(nodes, hops.where(unexplained)))
 
     def _upstream(self, vertices: Ints, handles: Ints, nodes: Ints) -> Found:
         view = self._view
@@ -188,7 +192,10 @@ class Walk:
         mapped = view.shaped(hops, _COLUMN)
         yield _from(nodes, mapped), False
         if mapped is not hops:
-            yield self._give_up(_from(nodes, view.shaped(unless_in_manifest(view, hops), _DOUBTED))), True
+            yield (
+                self._unknowns.give_up(_from(nodes, view.shaped(unless_in_manifest(view, hops), _DOUBTED))),
+                True,
+            )
         unexplained = np.ones(len(vertices), bool)
         unexplained[hops.owner] = False
         assets = asset_of(vertices)
@@ -202,7 +209,7 @@ class Walk:
         exact = view.fold.bindings.traits.values.take(table_hops.binding) & EXACT > 0
         if exact.any():
             opaque = self._shaped(table_hops.where(exact), _OPAQUE)
-            yield self._give_up(_from(nodes, _unless_explained(opaque, vertices, hops))), True
+            yield self._unknowns.give_up(_from(nodes, _unless_explained(opaque, vertices, hops))), True
             table_hops = table_hops.where(~exact)
         if unexplained.any():
             partial = self._shaped(table_hops, _MAPPED_IN_PART)
@@ -254,25 +261,7 @@ class Walk:
         return zip(hops.owner.tolist(), hops.neighbour.tolist(), writers.tolist(), strict=True)
 
     def _fall_back(self, table_hops: Hops, vertices: Ints, nodes: Ints) -> Hops:
-        return self._give_up(_spread_over(table_hops, vertices, nodes))
-
-    def _give_up(self, hops: Hops) -> Hops:
-        if not len(hops.owner):
-            return hops
-        self._unmapped.append(hops.binding)
-        return self._to_unknown(hops)
-
-    def _to_unknown(self, hops: Hops) -> Hops:
-        table = self._view.vertices
-        return hops._replace(neighbour=table.handles(table.vertices(hops.neighbour) + UNKNOWN_COLUMNS))
-
-    def _report_unmapped(self) -> None:
-        view = self._view
-        subjects = {written_as(view, binding) for binding in distinct(concatenate(self._unmapped)).tolist()}
-        listed = sorted(subjects)[:_LISTED_GAPS]
-        if len(subjects) > len(listed):
-            listed.append(f"{len(subjects) - len(listed)} more")
-        view.gaps += [Gap("no_column_lineage", subject) for subject in listed]
+        return self._unknowns.give_up(_spread_over(table_hops, vertices, nodes))
 
 
 def is_column(vertices: Ints) -> Flags:

@@ -1,5 +1,6 @@
 """Dense numbers for vertices, so that a walk can keep its state in plain arrays."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,20 @@ NO_HANDLE = 2**31 - 1
 class _Run(NamedTuple):
     vertices: Ints  # ascending
     handles: Ints
+
+
+def _search(runs: Iterable[_Run], vertices: Ints) -> Ints:
+    handles = np.full(len(vertices), NO_HANDLE, np.int32)
+    missing: Ints = np.arange(len(vertices))
+    for run in runs:
+        places = run.vertices.searchsorted(vertices)
+        absent = (run.vertices.take(places, mode="clip") != vertices).nonzero()[0]
+        handles[missing] = run.handles.take(places, mode="clip")
+        if not len(absent):
+            return handles
+        missing, vertices = missing.take(absent), vertices.take(absent)
+    handles[missing] = NO_HANDLE
+    return handles
 
 
 class VertexTable:
@@ -45,21 +60,11 @@ class VertexTable:
 
     def find(self, vertices: Ints) -> Ints:
         """Gives `NO_HANDLE` for a vertex that has none."""
-        handles = np.full(len(vertices), NO_HANDLE, np.int32)
-        missing: Ints = np.arange(len(vertices))
-        for run in (*self._shared_runs, *self._runs):
-            places = run.vertices.searchsorted(vertices)
-            absent = (run.vertices.take(places, mode="clip") != vertices).nonzero()[0]
-            handles[missing] = run.handles.take(places, mode="clip")
-            if not len(absent):
-                return handles
-            missing, vertices = missing.take(absent), vertices.take(absent)
-        handles[missing] = NO_HANDLE
-        return handles
+        return _search((*self._shared_runs, *self._runs), vertices)
 
-    def handles(self, vertices: Ints) -> Ints:
-        """Vertices that have no handle yet get one."""
-        handles = self.find(vertices)
+    def handles(self, vertices: Ints, *, stored: bool = True) -> Ints:
+        """Vertices that have no handle yet get one. A kind that is never `stored` is quicker to find."""
+        handles = self.find(vertices) if stored else _search(self._runs, vertices)
         if len(missing := (handles == NO_HANDLE).nonzero()[0]):
             new, places = np.unique(vertices.take(missing), return_inverse=True)
             handles[missing] = places + len(self)

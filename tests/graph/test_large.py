@@ -15,6 +15,7 @@ from tests.support.histories import histories
 
 SMALLEST_LIMITS = {
     "analysis.walk._PART": 2,
+    "analysis.walk._SPREAD_PART": 1,
     "analysis.trail._SMALL_WALK": 1,
     "analysis.trail._SCANNED_AT_ONCE": 5,
     "model.arrays._PART": 3,

@@ -9,11 +9,11 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from lineage_mesh.client import LineageClient
-from lineage_mesh.model.errors import TooLargeError
 from lineage_mesh.model.requests import SqlScript
 from lineage_mesh.model.times import parse_time
 from lineage_mesh.sql.dialects import dialect_named
 from lineage_mesh.wire.text import decoded
+from mesh_cli.ingest.batches import Batcher
 from mesh_cli.ingest.kinds import Kind
 from mesh_cli.ingest.report import Finding, Origin, Report
 from mesh_cli.ingest.sources import Source, label_of
@@ -47,13 +47,11 @@ class SqlOptions(Struct, frozen=True):
         return SqlScript(sql, job, self.namespace, self.dialect, *defaults)
 
 
-class SqlSender:
+class SqlSender(Batcher[SqlScript]):
     def __init__(self, client: LineageClient, report: Report, options: SqlOptions) -> None:
+        super().__init__(report, _BATCH_SCRIPTS, _BATCH_CHARACTERS)
         self._client = client
-        self._report = report
         self._options = options
-        self._batch: list[tuple[Origin, SqlScript]] = []
-        self._characters = 0
         self._jobs: dict[str, str] = {}
 
     def send_file(self, source: Source, chunks: Iterable[bytes], *, is_only_source: bool) -> None:
@@ -71,28 +69,15 @@ class SqlSender:
 
     def send(self, origin: Origin, script: SqlScript) -> None:
         """An origin with a line is a row of a log; without, a file whose lines the node's are."""
-        size = len(script.sql) + len(script.setup)
-        if len(self._batch) == _BATCH_SCRIPTS or self._characters + size > _BATCH_CHARACTERS:
-            self.flush()
-        self._batch.append((origin, script))
-        self._characters += size
+        self.add(origin, script, len(script.sql) + len(script.setup))
 
-    def flush(self) -> None:
-        batch, self._batch, self._characters = self._batch, [], 0
-        if not batch:
-            return
-        report = self._report
-        try:
-            receipt = self._client.ingest_sql(script for _, script in batch)
-        except TooLargeError as error:
-            for origin, _ in batch:
-                report.reject(origin, f"too large: {error.message}")
-            return
+    def _deliver(self, origins: list[Origin], items: list[SqlScript]) -> None:
+        report, receipt = self._report, self._client.ingest_sql(items)
         report.count(receipt, Kind.SQL)
         report.unresolved += receipt.unresolved
         for problems, findings in ((receipt.errors, report.errors), (receipt.warnings, report.warnings)):
             for problem in problems:
-                file, line, document = batch[problem.index][0]
+                file, line, document = origins[problem.index]
                 named = None if problem.field == "sql" else problem.field
                 findings.append(Finding(file, line or problem.line, document, named, problem.reason))
 

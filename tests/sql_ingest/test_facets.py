@@ -75,6 +75,15 @@ def test_a_job_event_is_parsed_too(place):
     assert (place.columns(), len(place.edges("table"))) == (["s.x > t.x"], 1)
 
 
+def test_a_run_keeps_its_stable_name_when_its_sql_is_resolved_again(place):
+    node_id = {"unique_id": f"model.{place.host}"}
+    place.emit(run(place, None, 1, ["s"], ["t"], "START", run="r"))
+    place.emit(run(place, COPY, 2, ["s"], ["t"], run="r", dbt_node=node_id))
+    assert place.columns() == ["s.x > t.x"]
+    place.emit(dataset_event(0, dataset("s", place.namespace, schema=["y"])))
+    assert {edge.job.name for edge in place.edges("table")} == {node_id["unique_id"]}
+
+
 def test_symlinks_and_a_late_schema_serve(place):
     def path(table):
         return dataset(

@@ -244,6 +244,26 @@ def test_mysqls_general_log_follows_each_connections_database(node, tmp_path):
     assert place.tables() == ["d.s > d.t", "e.s > e.t"]
 
 
+OTHER_FORMS = {
+    "pg_stat_statements": table([{"userid": 10, "queryid": -42, "query": COPY + " AND z = $1", "calls": 9}]),
+    "trino listener": json_lines(
+        [{"metadata": {"query": COPY, "queryState": "FINISHED"}, "context": {"user": "ana"}}]
+    ),
+    "clickhouse tabs": "type\tcurrent_database\tquery\nQueryStart\td\tSELECT (\n"
+    "QueryFinish\td\tINSERT INTO t (x)\\nSELECT x FROM s WHERE y = \\'\"\\'\n",
+    "mysql table": table([{"thread_id": 1, "command_type": "Query", "argument": f"0x{COPY.encode().hex()}"}]),
+    "one column": "query\nINSERT INTO t (x, y) SELECT x, 1 FROM s\n",
+}
+
+
+@pytest.mark.parametrize("form", OTHER_FORMS)
+def test_other_forms_of_log_are_read(place, tmp_path, form):
+    (tmp_path / "log").write_text(OTHER_FORMS[form])
+    status, report = place.ingest("log")
+    assert (status, report["accepted"], report["unresolved"]) == (0, 1, 0)
+    assert [edge.source.column for edge in place.edges("column", indirect=False)] == ["x"]
+
+
 def test_rows_run_in_order_of_time_though_the_newest_is_first(place, tmp_path):
     queries = [
         ("01:00:00", "CREATE TEMP TABLE tmp AS SELECT x FROM s"),

@@ -116,6 +116,16 @@ def test_a_statement_beyond_the_limits_does_not_sink_its_script(mesh, slow):
     assert "sql.max_script_mib" in problem.reason
 
 
+def test_sending_a_file_again_after_raising_the_limit_fills_it_in(mesh):
+    sql = "CREATE VIEW v AS SELECT " + ", ".join(f"c{n} + 1 AS d{n}" for n in range(8000)) + " FROM s"
+    place = Place(mesh.node("eu", LINEAGE_MESH_SQL__STATEMENT_SECONDS="0.03"))
+    assert place.send(sql, "wide.sql").rejected == 1
+    place.node.stop()
+    place.node = mesh.node("eu")
+    assert place.send(sql, "wide.sql").rejected == 0
+    assert len(eventually(place.columns)) == 8000
+
+
 @needs_proc
 def test_workers_start_when_needed_are_replaced_and_end_with_their_node(mesh):
     place = Place(mesh.node("eu"))

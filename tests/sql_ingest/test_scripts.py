@@ -220,6 +220,24 @@ def test_a_failed_statement_is_reported_and_kept_at_asset_level(place):
         assert doubts(lineage) == ["opaque: unparsed statement at line 3"]
 
 
+@pytest.mark.parametrize(
+    ("broken", "tables"),
+    [
+        (
+            'INSERT INTO t SELECT ( "taken from secret", $$ from secret $$ FROM s x, "S2" y',
+            ["S2 > t", "s > t"],
+        ),
+        ("WITH c AS (SELECT x FROM s) INSERT INTO t SELECT ( FROM c JOIN unnest(a)", ["s > t"]),
+        ("CREATE OR REPLACE VIEW dw_${env}.v AS SELECT ( FROM dw_${env}.s", ["dw_prod.s > dw_prod.v"]),
+        ("CREATE TEMP TABLE t AS SELECT ( FROM s", []),
+        ("INSERT INTO t VALUES (", []),
+    ],
+)
+def test_only_what_is_plainly_a_table_is_kept_of_a_failed_statement(place, broken, tables):
+    assert place.send(broken, "broken.sql", variables={"env": "prod"}).rejected == 1
+    assert place.tables() == tables
+
+
 def test_mysql_kafka_and_the_lake_stitch_across_scripts_and_regions(mesh):
     nats = mesh.nats()
     node, aggregator = mesh.node("eu", nats), mesh.aggregator(nats)

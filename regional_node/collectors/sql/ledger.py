@@ -82,12 +82,19 @@ class Ledger:
         with self._lock:
             return [origin for (origin,) in self._db.execute("SELECT origin FROM outdated LIMIT ?", (limit,))]
 
-    def holds(self, file: FileVersion, at: int, *, exactly: bool) -> bool:
-        """Whether the version in force at a time has this content, and with `exactly`, this time."""
-        query = f"SELECT at, content {_OF_JOB} AND at <= ? ORDER BY at DESC, arrival DESC LIMIT 1"
+    def recognise(self, file: FileVersion, at: int, *, exactly: bool) -> bool:
+        """Whether the version in force at a time has this content, and with `exactly`, this time.
+
+        That version is then resolved again, as the node's limits or its resolver may have changed.
+        """
+        query = f"SELECT at, content, origin {_OF_JOB} AND at <= ? ORDER BY at DESC, arrival DESC LIMIT 1"
         with self._lock:
             row = self._db.execute(query, (file.namespace, file.job, at)).fetchone()
-        return row is not None and row[1] == file.content and (row[0] == at or not exactly)
+        if row is None or row[1] != file.content or (exactly and row[0] != at):
+            return False
+        with self._writing() as db:
+            db.execute("INSERT OR IGNORE INTO outdated VALUES (?)", (row[2],))
+        return True
 
     def neighbours(self, file: FileVersion, at: int, arrival: int) -> Neighbours:
         key = (file.namespace, file.job, at)

@@ -11,7 +11,9 @@ from lineage_mesh.sql.results import Output, ScriptLineage, Statement, Unresolve
 
 _NOT_CODE = r"--[^\n]*+|/\*.*?(?:\*/|\Z)|'(?:[^'\\]++|\\.)*+'"
 _PIECE = re.compile(rf"(?:\s++|--[^\n]*+|/\*.*?\*/|;)*+((?:[^;'/-]++|{_NOT_CODE}|[^;])*+)", re.S)
-_PART = r'(?:[^\W\d][\w$]*+|"[^"\n]++"|`[^`\n]++`|\[[^\]\n]++\])'
+# Strings in some dialects. Their words must not be taken for names.
+_MAYBE_TEXT = r'(\$\w*\$).*?(?:\1|\Z)|#\s[^\n]*+|"(?=[^"]*\s)[^"]*+"|("[^"]*+")'
+_PART = r'(?:[a-z]\w*+(?:-\w++)++(?=\.)|(?!\d)(?:\$\{[\w:.]++\}|[\w$])++|"[^"\n]++"|`[^`\n]++`|\[[^\]\n]++\])'
 _NAME = rf"{_PART}(?:\.{_PART})*+"
 _TARGET = re.compile(
     r"(?:\A|\)\s*)(?:(?:insert|replace|merge)\s+(?:(?:ignore|overwrite|into|table)\s+)*|update\s+|delete\s+from\s+"
@@ -101,7 +103,8 @@ def _unparsed(output: Output, piece: Piece) -> Output:
 
 def _stand_in(statement: str) -> str:
     """A plain statement on the same tables, or nothing if this one moves no data."""
-    code = _OTHER_FROM.sub(" ", re.sub(_NOT_CODE, " ", statement, flags=re.S))
+    code = re.sub(f"{_NOT_CODE}|{_MAYBE_TEXT}", lambda found: found[2] or " ", statement, flags=re.S)
+    code = _OTHER_FROM.sub(" ", code)
     target = _TARGET.search(code)
     if target is None or target[1].lower() in _KEYWORDS or not _READS.search(code, target.end()):
         return ""

@@ -127,7 +127,7 @@ class SqlService:
         return [
             each.origin
             for each in scripts
-            if each.file and self._ledger.holds(each.file, each.raw.event_time, exactly=each.is_timed)
+            if each.file and self._ledger.recognise(each.file, each.raw.event_time, exactly=each.is_timed)
         ]
 
     async def _update(self, outcomes: list[Outcome]) -> None:

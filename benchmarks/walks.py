@@ -40,7 +40,7 @@ def typical_times(mesh: LoadedMesh) -> Iterator[float]:
     """Walks of 100 to 1,000 nodes, both ways, from random columns."""
     warehouse, client, chance = mesh.warehouse, mesh.hub.client, random.Random(1)
     # Joins and filters make a walk grow faster with each layer.
-    up, down = ([4, 5, 6], 8) if warehouse.mixed else ([6, 7, 8], 5)
+    up, down = ([4, 5, 6], 6) if warehouse.mixed else ([6, 7, 8], 5)
     while True:
         walk, layer = chance.choice([(client.upstream, chance.choice(up)), (client.downstream, down)])
         table = layer * warehouse.per_layer + chance.randrange(warehouse.per_layer)

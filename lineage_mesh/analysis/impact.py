@@ -34,8 +34,11 @@ def affected_by(view: View, start: Start, depth: int | None) -> Affected:
         affected = _count(view, start, depth)._replace(gaps=view.gaps[known_gaps:])
         del view.gaps[known_gaps:]
         if not view.filter.exclude_stale:  # staleness moves with the clock
-            if len(memo) >= _REMEMBERED:
-                memo.clear()
+            # Other queries are using the memo's other entries.
+            for old in [each for each, kept in memo.copy().items() if isinstance(kept, Affected)][
+                :-_REMEMBERED
+            ]:
+                memo.pop(old, None)
             memo[key] = affected
     view.gaps += affected.gaps
     report_conflicts(view, asset_of(np.concatenate([start.vertices, affected.vertices])))

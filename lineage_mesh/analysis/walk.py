@@ -40,7 +40,7 @@ Found = Iterator[tuple[Hops, bool]]
 def _from(nodes: Ints, hops: Hops) -> Hops:
     if not len(hops.owner):
         return hops
-    return hops._replace(owner=nodes.take(hops.owner))
+    return Hops(nodes.take(hops.owner), *hops[1:])
 
 
 def _spread_over(table_hops: Hops, vertices: Ints, owners: Ints) -> Hops:

@@ -52,11 +52,12 @@ def distinct(values: Ints) -> Ints:
     """The sorted distinct values; faster than np.unique, which hashes."""
     if len(values) < 2:
         return values
-    ordered = np.sort(values)
+    ordered = values.copy()
+    ordered.sort()
     keep = np.empty(len(ordered), bool)
     keep[0] = True
     np.not_equal(ordered[1:], ordered[:-1], out=keep[1:])
-    return ordered[keep]
+    return ordered.compress(keep)
 
 
 def parts_of(values: Ints) -> Iterator[Ints]:

@@ -28,10 +28,10 @@ class Hops(NamedTuple):
     binding: Ints
 
     def where(self, keep: Flags) -> "Hops":
-        if keep.all():
-            return self
         kept = keep.nonzero()[0]
-        return Hops(*(values.take(kept) for values in self))
+        if len(kept) == len(keep):
+            return self
+        return Hops(*[values.take(kept) for values in self]) if len(kept) else NO_HOPS
 
 
 NO_HOPS = Hops(NO_INTS, NO_INTS, NO_INTS, NO_INTS)

@@ -64,7 +64,7 @@ class Resolver:
 
 @contextmanager
 def _collection_paused() -> Iterator[None]:
-    """A syntax tree is one big cycle. Collecting while it lives ages it, which costs a quarter of the time."""
+    """A syntax tree is one big cycle. Collecting while it lives ages it, and costs a fifth of the time."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -9,7 +9,7 @@ from lineage_mesh.sql.relations import Relation
 from lineage_mesh.sql.results import Output, Table
 from lineage_mesh.sql.session import Binding, Session, Variable
 from lineage_mesh.sql.text.grammar import Grammar
-from lineage_mesh.sql.text.rewrites import parse_leniently
+from lineage_mesh.sql.text.rewrites.parsing import parse_leniently
 from lineage_mesh.sql.text.tokens import Spelling, Tokens
 from lineage_mesh.sql.values import Step, Value
 

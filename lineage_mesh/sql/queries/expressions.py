@@ -361,7 +361,10 @@ _Visitor = Callable[[_Evaluation, Any, _Path], None]
 _BY_CLASS: tuple[tuple[Any, _Visitor], ...] = (
     (exp.Column, _Evaluation.column),
     ((exp.Literal, exp.National, exp.RawString, exp.HexString, exp.ByteString), _Evaluation.literal),
-    ((exp.Identifier, exp.Var, exp.DataType, exp.Null, exp.Boolean, exp.JSONPath), _Evaluation.ignore),
+    (
+        (exp.Identifier, exp.Var, exp.DataType, exp.Null, exp.Boolean, exp.JSONPath, exp.NextValueFor),
+        _Evaluation.ignore,
+    ),
     ((exp.Parameter, exp.Placeholder, exp.PositionalColumn), _Evaluation.parameter),
     (_WRAPPERS, _Evaluation.wrapper),
     ((exp.Kwarg, exp.PropertyEQ), _Evaluation.named_argument),

@@ -28,7 +28,7 @@ def with_columns_restored(receiver: exp.Expr) -> exp.Expr:
         is_name = node.arg_key in ("alias", "using", "columns") or isinstance(node.parent, _NAME_HOLDERS)
         if is_dotted_name(node) and not is_name:
             *qualifier, name = node.find_all(exp.Identifier, bfs=False)
-            node.replace(exp.Column(this=name, table=qualifier[-1] if qualifier else None))
+            node.replace(exp.Column(this=name.copy(), table=qualifier[-1].copy() if qualifier else None))
     return receiver
 
 

@@ -12,7 +12,7 @@ from lineage_mesh.sql.queries.names import column_parts
 from lineage_mesh.sql.queries.scopes import Scope
 from lineage_mesh.sql.queries.types import members_of
 from lineage_mesh.sql.relations import Field, Item, Relation, Unknown, values_of, without_columns
-from lineage_mesh.sql.text.rewrites import STAR_MODIFIER
+from lineage_mesh.sql.text.rewrites.clickhouse import STAR_MODIFIER
 from lineage_mesh.sql.text.tokens import SqlError
 from lineage_mesh.sql.values import AGGREGATION, FILTER, TRANSFORMATION, Route, Value, merged
 

@@ -8,7 +8,8 @@ from lineage_mesh.sql.queries.scopes import Aliases, Scope
 from lineage_mesh.sql.queries.sources import add_sources
 from lineage_mesh.sql.queries.types import members_of
 from lineage_mesh.sql.relations import Field, Item, Relation, at_position, values_of
-from lineage_mesh.sql.text.rewrites import STAR_MODIFIER
+from lineage_mesh.sql.text.rewrites.clickhouse import STAR_MODIFIER
+from lineage_mesh.sql.text.tokens import SqlError
 from lineage_mesh.sql.values import FILTER, GROUP, JOIN, SORT, merged
 
 _KEY_LISTS = (exp.Tuple, exp.GroupingSets, exp.Cube, exp.Rollup, exp.Group, exp.Order, exp.Cluster)
@@ -16,6 +17,8 @@ _KEY_LISTS = (exp.Tuple, exp.GroupingSets, exp.Cube, exp.Rollup, exp.Group, exp.
 
 def resolve_select(node: exp.Select, outer: Scope) -> Relation:
     args, scope = node.args, outer.child()
+    if not node.expressions and scope.analysis.dialect.name != "postgres":
+        raise SqlError("expected columns after SELECT")
     scope.node = node
     scope.windows = {window.name.lower(): window for window in args.get("windows") or ()}
     if scope.analysis.dialect.name == "clickhouse":

@@ -10,16 +10,13 @@ from lineage_mesh.sql.queries.scopes import Scope, Source
 from lineage_mesh.sql.relations import Field, Relation, Unknown, table_relation, without_columns
 from lineage_mesh.sql.results import Unresolved
 from lineage_mesh.sql.session import Binding, Definition
-from lineage_mesh.sql.text.tokens import Spelling, spelling_of
+from lineage_mesh.sql.text.tokens import Spelling
 from lineage_mesh.sql.values import FILTER, TRANSFORMATION, Route, doubtful, merged
 from lineage_mesh.sql.words import word_set
 
-_VARIABLES = (exp.Parameter, exp.Placeholder, exp.Column)
 _WINDOWS = ("TUMBLE", "HOP", "CUMULATE", "SESSION")
 _FILE_READERS = ("READ_", "PARQUET_SCAN", "DELTA_SCAN", "ICEBERG_SCAN", "ST_READ", "CLOUD_FILES")
-_NAME_A_TABLE = frozenset(
-    ("", "IDENTIFIER", "DYNAMIC_IDENTIFIER", "TABLE", "QUERY_TABLE", "TABLE_CHANGES", "STREAM", "DICTIONARY")
-)
+_NAME_A_TABLE = word_set("QUERY_TABLE TABLE_CHANGES STREAM DICTIONARY")
 _NAME_A_REMOTE_TABLE = frozenset(("REMOTE", "REMOTESECURE", "CLUSTER", "CLUSTERALLREPLICAS"))
 _READ_NOTHING = ROW_GENERATORS | word_set(
     """RANGE NUMBERS NUMBERS_MT ZEROS GENERATOR GENERATERANDOM SEQUENCE VALUES STACK FLATTEN STRING_SPLIT
@@ -42,6 +39,8 @@ def function_source(call: exp.Expr, holder: exp.Expr, scope: Scope) -> Source:
     arguments = map(_argument, call.iter_expressions())
     queries = [argument for argument in arguments if isinstance(argument, (exp.Query, exp.Table))]
     if queries and name not in _READ_NOTHING:
+        if isinstance(call.this, exp.Table) and len(queries) > 1:
+            queries.sort(key=lambda query: query is call.this)  # BigQuery's model comes before the rows
         return Source((), _over_tables(name, call, [scope.query(query) for query in queries]))
     items = function_columns(call, scope, alias_columns(holder))
     if name not in _READ_NOTHING and not holder.args.get("view") and not _only_transforms(call, scope):
@@ -63,13 +62,11 @@ def read_path(path: str, scope: Scope) -> Source:
 def bound_by_function(call: exp.Expr, scope: Scope) -> Binding | None:
     """The table or file that a function names, whether it is then read or written."""
     name, session = name_of(call), scope.analysis.session
-    arguments = [call] if not name else call.expressions if isinstance(call, exp.Anonymous) else [call.this]
+    arguments = call.expressions if isinstance(call, exp.Anonymous) else []
     if not arguments:
         return None
     if name in _NAME_A_TABLE:
-        constant = session.variable(arguments[0].name) if isinstance(arguments[0], _VARIABLES) else None
-        spelling = spelling_of(constant.text) if constant and constant.text else spelling_in(arguments[0])
-        return session.bind(spelling) if spelling and (name or arguments[0].is_string or constant) else None
+        return session.bind(spelling) if (spelling := spelling_in(arguments[0])) else None
     if name in _NAME_A_REMOTE_TABLE and len(arguments) > 1:
         parts = [part for node in arguments[1:3] if (found := spelling_in(node)) for part in found.parts]
         return session.bind(Spelling(tuple(parts[:2]))) if parts else None

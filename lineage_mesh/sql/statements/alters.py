@@ -149,6 +149,8 @@ def _beside(old: Spelling, new: Spelling, analysis: Analysis) -> Spelling:
 def _table_kind(tokens: Tokens) -> str:
     """Reads up to the name. Gives nothing if the statement is about something other than a table."""
     tokens.skip()
+    if not tokens:
+        raise tokens.unexpected("a table")
     while tokens.word(1) in (*TABLE_KINDS, *_MODIFIERS) and tokens.take_any(_MODIFIERS):
         pass
     kind = tokens.take_any(TABLE_KINDS) if tokens.word(1) != "FUNCTION" else ""

@@ -21,6 +21,8 @@ Changed: TypeAlias = tuple[Source, Binding]
 
 
 def resolve_update(node: exp.Update, outer: Scope) -> Relation:
+    if not node.expressions:
+        raise SqlError("expected SET")
     others = [node.args["from_"].this] if node.args.get("from_") else []
     scope, tables = _tables_of(node, node.this, others, outer)
     is_multi_table = bool(node.this.args.get("joins"))

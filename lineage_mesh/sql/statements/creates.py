@@ -18,7 +18,7 @@ from lineage_mesh.sql.text.templates import shown
 from lineage_mesh.sql.text.tokens import STRING, Spelling, SqlError, Tokens, is_name
 from lineage_mesh.sql.values import NOTHING, doubtful, merged
 
-_QUERY_STARTS = ("SELECT", "WITH", "VALUES", "TABLE", "FROM", "PIVOT", "UNPIVOT")
+_QUERY_STARTS = ("SELECT", "SEL", "WITH", "VALUES", "TABLE", "FROM", "PIVOT", "UNPIVOT")
 _TRAILERS = {
     "WITH": ("NO", "DATA", "CHECK", "CASCADED", "LOCAL", "READ"),
     "DISTRIBUTED": ("BY", "RANDOMLY", "REPLICATED"),
@@ -26,6 +26,7 @@ _TRAILERS = {
     "ON": ("COMMIT",),
     "COMMENT": (STRING,),
 }
+_BEFORE_OPTION_AS = ("STORED", "DEFINED", "FORMAT", "REGION")
 _TEMPORARY = frozenset(("TEMP", "TEMPORARY", "VOLATILE"))
 _BY_NAME_ENGINES = ("mysql", "clickhouse", "flink")  # their column list adds to the query's, by name
 
@@ -109,11 +110,17 @@ def _read_header(header: Tokens, creation: Creation, analysis: Analysis) -> None
 
 
 def _model(header: Tokens) -> Spelling | None:
-    """The table whose columns it takes, without its rows."""
-    model = header.after("LIKE") or header.after("PARTITION", "OF") or header.after("INHERITS").group()
-    if not model and not header.after("STORED") and not header.after("DEFINED"):
-        model = header.after("AS")
-    return model.name() if is_name(model.word()) else None
+    """The table whose columns it takes, without its rows. What looks like a broken query is refused."""
+    if model := header.after("LIKE") or header.after("PARTITION", "OF") or header.after("INHERITS").group():
+        return model.name()
+    for index, word in header.outside():
+        if word == "FROM" or (word == "AS" and header.word(index - 1) not in _BEFORE_OPTION_AS):
+            model = header[index + 1 :]
+            name = model.name() if word == "AS" and is_name(model.word()) else None
+            if name and model.word() in ("", "ENGINE", "WITH"):
+                return name
+            raise header[index + 1 :].unexpected("a query")
+    return None
 
 
 def _create(analysis: Analysis, creation: Creation, relation: Relation, by_name: bool = False) -> None:
@@ -162,9 +169,10 @@ def _type_of(field: Field) -> str | None:
 def _declare(analysis: Analysis, creation: Creation, model: Spelling | None) -> None:
     listed, table = creation.listed, _table(analysis, creation)
     columns, is_whole = list(listed.columns), True
+    is_connector = analysis.dialect.name == "flink" and (table.local or bool(creation.assets))
     if model:
         like = analysis.session.bind(model)
-        if not like.temporary and not like.table.local:
+        if not like.temporary and not is_connector and not creation.assets:
             analysis.reads[like.table] = None
         columns, is_whole = [*(like.definition.columns or ()), *columns], like.definition.columns is not None
     names = {column.name.lower() for column in columns}
@@ -172,7 +180,6 @@ def _declare(analysis: Analysis, creation: Creation, model: Spelling | None) -> 
     definition = Definition(tuple(columns) if columns and is_whole else None, frozenset(listed.unwritable))
     others = tuple(replace(table, physical=asset) for asset in creation.assets[1:])
     computed = _computed(analysis, listed, table, definition)
-    is_connector = analysis.dialect.name == "flink" and (table.local or bool(creation.assets))
     if is_connector or others or listed.hidden:
         relation = _as_read([table, *others], definition, computed if is_connector else [], listed)
         definition = definition._replace(relation=relation, others=others)

@@ -3,6 +3,7 @@
 from sqlglot import exp
 
 from lineage_mesh.sql.queries.expressions import evaluate, influence
+from lineage_mesh.sql.queries.projections import project
 from lineage_mesh.sql.queries.scopes import Scope, Source
 from lineage_mesh.sql.queries.sources import add_sources
 from lineage_mesh.sql.relations import Field, Item, Relation, Unknown
@@ -10,6 +11,7 @@ from lineage_mesh.sql.results import Action, Column
 from lineage_mesh.sql.session import Binding
 from lineage_mesh.sql.statements.changes import assignments, returned, target_source
 from lineage_mesh.sql.statements.writing import placed, record, spelled, target_of
+from lineage_mesh.sql.text.tokens import SqlError
 from lineage_mesh.sql.values import FILTER, JOIN, NOTHING, Value, merged
 
 
@@ -18,8 +20,10 @@ def resolve_insert(node: exp.Insert, scope: Scope, given: Relation | None = None
     named = node.this.this if isinstance(node.this, exp.Schema) else node.this
     target = target_of(named, scope)
     query = node.expression or node.args.get("source")
-    relation = scope.query(query) if query else given or Relation([])
-    listed = _column_list(node.this, named)
+    relation = _inserted(query, scope) if query else given or Relation([])
+    if not query and given is None and not node.args.get("default"):
+        raise SqlError("expected VALUES or a query")
+    listed = _column_list(node.this, named, target, scope)
     static, dynamic = _partitions(named.args.get("partition") or node.args.get("partition"), target, scope)
     if listed:
         listed += [name for name in dynamic if name.lower() not in map(str.lower, listed)]
@@ -60,7 +64,7 @@ def resolve_multi_insert(node: exp.MultitableInserts, scope: Scope) -> Relation:
             influence(branch.expression, inner, FILTER, chosen)
             earlier.add(chosen)
         values = branch.this.expression
-        items = inner.query(values).items if values else relation.items
+        items = _inserted(values, inner).items if values else relation.items
         branch.this.set("expression", None)
         with analysis.apart() as reads:
             reads.update(shared)
@@ -68,10 +72,26 @@ def resolve_multi_insert(node: exp.MultitableInserts, scope: Scope) -> Relation:
     return Relation([])
 
 
-def _column_list(written: exp.Expr, named: exp.Expr) -> list[str]:
+def _inserted(query: exp.Expr, scope: Scope) -> Relation:
+    """The names that VALUES gives its columns say nothing of the table's."""
+    relation = scope.query(query)
+    if not isinstance(query, exp.Values):
+        return relation
+    cells = query.expressions[0].expressions
+    names = {index: cell.name for index, cell in enumerate(cells) if isinstance(cell, exp.Column)}
+    return Relation([Field(names.get(index), item.value) for index, item in enumerate(relation.items)])
+
+
+def _column_list(written: exp.Expr, named: exp.Expr, target: Binding, scope: Scope) -> list[str]:
     listed = written.expressions if isinstance(written, exp.Schema) else []
     alias = named.args.get("alias")
     listed = listed or (alias.columns if isinstance(alias, exp.TableAlias) else [])
+    if any(name.find(exp.Star, exp.Func) for name in listed):  # ClickHouse's (* EXCEPT (a))
+        inner = scope.child()
+        inner.add(target_source(target, named))
+        return [
+            item.name or "" for name in listed for item in project(name, inner) if isinstance(item, Field)
+        ]
     return [".".join(part.name for part in name.find_all(exp.Identifier, bfs=False)) for name in listed]
 
 
@@ -113,7 +133,9 @@ def _on_conflict(
 ) -> list[Field]:
     scope, query = outer.child(), node.expression
     row_alias = query.alias.lower() if isinstance(query, exp.Values) else ""
-    scope.sources = [Source((name,), proposed, aliased=True) for name in ("excluded", row_alias) if name]
+    scope.sources = [
+        Source((name,), proposed, aliased=True, fallback=NOTHING) for name in ("excluded", row_alias) if name
+    ]
     if conflict.args.get("duplicate") and isinstance(query, exp.Select) and query.args.get("from_"):
         # MySQL lets the update read the query's tables.
         scope = scope.child()
@@ -121,7 +143,7 @@ def _on_conflict(
     scope, existing = scope.child(), target_source(target, node.this.find(exp.Table) or node.this)
     scope.add(existing)
     for call in list(conflict.find_all(exp.Anonymous)):
-        if call.name.upper() in ("VALUES", "VALUE") and call.expressions:
+        if call.name.upper() in ("VALUES", "VALUE") and call.expressions and call.expressions[0]:
             call.replace(exp.column(call.expressions[0].name, table="excluded"))
     for key in conflict.args.get("conflict_keys") or ():
         influence(key, scope, JOIN, rows)

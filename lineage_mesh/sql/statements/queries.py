@@ -17,6 +17,8 @@ _AFTER_OUTPUT = ("FROM", "WHERE", "SELECT", "VALUES", "DEFAULT", "OPTION", "OUTP
 
 def query_or_write(tokens: Tokens, analysis: Analysis) -> None:
     analysis.repeatable = True
+    if "DIRECTORY" in tokens and _insert_into_directory(tokens, analysis):
+        return
     if tokens.word() == "INSERT" and _insert_from_elsewhere(tokens, analysis):
         return
     if "OUTPUT" in tokens and analysis.grammar.name == "tsql":
@@ -82,15 +84,23 @@ def _output_as_returning(tokens: Tokens) -> Tokens:
     return tokens[:start] + rest.until("OPTION") + tokens[start : start + 1] + clause
 
 
+def _insert_into_directory(tokens: Tokens, analysis: Analysis) -> bool:
+    """Spark's form has options that sqlglot does not read. Hive's multi-insert is left to it."""
+    start = tokens.find("INSERT")
+    rest = tokens[start + 1 :]
+    is_directory = rest.take("OVERWRITE", "DIRECTORY") or rest.take("OVERWRITE", "LOCAL", "DIRECTORY")
+    if not is_directory or tokens.find("FROM") < start:
+        return False
+    path = rest.string()
+    options = rest.until("SELECT", "WITH", "FROM", "VALUES", "TABLE").options()
+    target = path_binding(path_table(path or options.get("path", "")))
+    insert(analysis, target, "overwrite", query_in(tokens[:start] + rest, analysis))
+    return True
+
+
 def _insert_from_elsewhere(tokens: Tokens, analysis: Analysis) -> bool:
-    """The forms that have no query, or no table: INSERT ... EXEC, FROM INFILE and DIRECTORY ... USING."""
+    """The forms that have no query: INSERT ... EXEC and FROM INFILE."""
     rest = tokens[1:]
-    if rest.take("OVERWRITE") and (rest.take("DIRECTORY") or rest.take("LOCAL", "DIRECTORY")):
-        path = rest.string()
-        options = rest.until("SELECT", "WITH", "FROM", "VALUES").options()
-        target = path_binding(path_table(path or options.get("path", "")))
-        insert(analysis, target, "overwrite", query_in(rest, analysis))
-        return True
     source = tokens[tokens.find("EXEC", "EXECUTE", "INFILE", "SELECT", "VALUES") :]
     if source.word() not in ("EXEC", "EXECUTE", "INFILE"):
         return False

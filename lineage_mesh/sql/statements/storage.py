@@ -37,13 +37,7 @@ def assets_behind(
 def table_behind(header: Tokens, is_view: bool, analysis: Analysis) -> Relation | None:
     """The rows of a clone, a stream, a dictionary, a distributed table or a view of files."""
     session = analysis.session
-    if (
-        origin := header.after("CLONE")
-        or header.after("ON", "TABLE")
-        or header.after("ON", "VIEW")
-        or _copied(header)
-    ):
-        origin.take("AS")
+    if origin := header.after("CLONE") or _streamed(header) or _copied(header):
         return analysis.read(origin.name())
     if header.after("USING") and (path := header.options().get("path")) and is_view:
         return analysis.read_binding(Binding(path_table(path), Definition()))
@@ -55,6 +49,13 @@ def table_behind(header: Tokens, is_view: bool, analysis: Analysis) -> Relation 
     if header.after("AS").word(1) == "(" and not engine:
         return query_in(header[:0] + analysis.grammar.written("SELECT * FROM") + header.after("AS"), analysis)
     return _dictionary_source(header.after("SOURCE").group(), analysis)
+
+
+def _streamed(header: Tokens) -> Tokens:
+    """Snowflake's CREATE STREAM s ON TABLE t."""
+    subject = header.after("ON")
+    subject.take_any(("EXTERNAL", "DYNAMIC", "EVENT"))
+    return subject if subject.take_any(("TABLE", "VIEW")) else header[:0]
 
 
 def _copied(header: Tokens) -> Tokens:

@@ -1,5 +1,6 @@
 """COPY, LOAD, UNLOAD and EXPORT, which move rows between tables and files."""
 
+import re
 from collections.abc import Sequence
 
 from lineage_mesh.sql.physical import path_table
@@ -13,6 +14,7 @@ from lineage_mesh.sql.statements.writing import insert, path_binding, record
 from lineage_mesh.sql.text.tokens import STRING, Tokens
 from lineage_mesh.sql.values import NOTHING
 
+_BARE_PATH = re.compile(r"(?:@|\w+://)[^\s(;]*")
 _CLIENT_STREAMS = ("STDIN", "STDOUT", "PSTDIN", "PSTDOUT", "PROGRAM")
 
 
@@ -97,14 +99,13 @@ def export(tokens: Tokens, analysis: Analysis) -> None:
 
 
 def _path(tokens: Tokens) -> str | None:
-    """Reads a string, or a stage with its folders."""
-    if tokens.word() != "@":
+    """Reads a string, or else a stage or a URL that has no quotes."""
+    bare = _BARE_PATH.match(tokens.source, tokens.position) if tokens else None
+    if not bare:
         return tokens.string()
-    start = end = tokens.position
-    while tokens and tokens.position <= end + 1 and tokens.word() != "(":
-        end = tokens.token().end
+    while tokens and tokens.position < bare.end():
         tokens.skip()
-    return tokens.source[start : end + 1]
+    return bare[0]
 
 
 def _rows(tokens: Tokens, analysis: Analysis) -> Relation:

@@ -9,7 +9,7 @@ from lineage_mesh.sql.session import Definition, Variable
 from lineage_mesh.sql.statements.columns import read_columns
 from lineage_mesh.sql.statements.trees import query_in, value_in
 from lineage_mesh.sql.statements.writing import make_temporary, record
-from lineage_mesh.sql.text.templates import shown
+from lineage_mesh.sql.text.templates import hidden, shown
 from lineage_mesh.sql.text.tokens import STRING, Spelling, SqlError, Tokens, is_name
 from lineage_mesh.sql.values import NOTHING, Value, doubtful, merged
 
@@ -38,6 +38,23 @@ def variable_names(tokens: Tokens, analysis: Analysis) -> list[str]:
     return names
 
 
+def with_names_spelled(tokens: Tokens, analysis: Analysis) -> Tokens:
+    """Puts the name in the place of IDENTIFIER('name'), TABLE('name') and the same with a variable."""
+    places = [at for at, word in enumerate(tokens.words) if word in ("IDENTIFIER", "TABLE")]
+    for at in reversed(places):
+        argument = tokens[at + 1 : at + 5].words
+        if argument[:3] == ["(", STRING, ")"]:
+            text, end = tokens.token(at + 2).text, at + 4
+        elif argument[:2] in (["(", "$"], ["(", ":"]) and argument[3:] == [")"]:
+            name, end = tokens.token(at + 3).text, at + 5
+            variable = analysis.session.variable(name)
+            text = variable.text if variable and variable.text else hidden(name)
+        else:
+            continue
+        tokens = tokens[:at] + analysis.grammar.written(text) + tokens[end:]
+    return tokens
+
+
 def declare_parameters(tokens: Tokens, analysis: Analysis) -> None:
     analysis.session.outer_variables.append(dict(analysis.session.variables))
     for parameter in tokens.split(types=True):
@@ -56,7 +73,7 @@ def declare(tokens: Tokens, analysis: Analysis) -> None:
         return
     if tokens.take("CURSOR") or "CURSOR" in tokens[:5]:
         name = _variable_name(tokens)
-        if query := tokens.after("FOR") or tokens.after("IS"):
+        if "SELECT" in (query := tokens.after("FOR") or tokens.after("IS")):
             _open(name, query, analysis)
         return
     for entry in tokens.split(types=True):
@@ -163,6 +180,6 @@ def _set(name: str, value: Value, rows: Value, analysis: Analysis, row: Relation
 
 
 def _open(name: str, query: Tokens, analysis: Analysis) -> None:
-    relation = query_in(query.until("FOR") if query.words[-2:] == ["READ", "ONLY"] else query, analysis)
+    relation = query_in(query, analysis)
     record(analysis, None, None, relation.visible, relation.rows)
     analysis.session.set_variable(name, Variable(NOTHING, tuple(analysis.reads), row=relation))

@@ -74,7 +74,7 @@ class Grammar:
 
     def written(self, text: str) -> Tokens:
         """Tokens of our own, to put among a script's. They have no place in its text."""
-        items = self._tokenizer.tokenize(text)
+        items = self.tokenize(text).items
         for token in items:
             token.start = token.end = -2
         return Tokens("", items)

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from lineage_mesh.sql.text import tsql
 from lineage_mesh.sql.text.grammar import Grammar
+from lineage_mesh.sql.text.semicolons import statement_length
 from lineage_mesh.sql.text.templates import shown
 from lineage_mesh.sql.text.tokens import STRING, SqlError, Tokens, is_name
 from lineage_mesh.sql.words import word_set
@@ -109,7 +110,7 @@ class _Splitter:
         tokens = self._tokens
         if self._is_tsql:
             return tokens.read(tsql.statement_length(tokens))
-        length = tokens.index(";")
+        length = statement_length(tokens[: tokens.index(";")])
         if self._blocks and tokens.word(length - 1) == "END":
             length = min(length, max(tokens[:length].find("END"), 1))
         return tokens.read(length)
@@ -221,7 +222,7 @@ class _Splitter:
         if kind == "TRIGGER" and not self._is_tsql:
             start = len(tokens) - len(tokens.after("EACH", "ROW"))
             if tokens.word(start) != "EXECUTE" and tokens.find("EXECUTE") == len(tokens):
-                return start
+                return start + 2 * (tokens.word(start) in ("FOLLOWS", "PRECEDES"))
             return len(tokens)
         starts = ("AS",) if self._is_tsql or kind in ("TASK", "PIPE") else _BODY_STARTS
         for index, word in tokens.outside():

@@ -19,6 +19,7 @@ _CLIENT_LINE = re.compile(
     r"^\\(?:(?P<copy>copy\s.*)|c(?:onnect)?[ \t]+(?P<database>\w+).*|[a-z.].*)$|^:setvar\s.*$", re.I | re.M
 )
 _INLINE_ROWS = re.compile(r"(?<=from stdin;\n)(?:.*\n)*?\\\.$", re.I | re.M)
+_NOTEBOOK_CELL = re.compile(r"^(?:-- COMMAND -+|%sql)[ \t]*$", re.M)
 _JINJA_COMMENT = re.compile(r"\{#.*?#\}", re.S)
 _MAX_VALUE = 100_000  # assignments that double a value would otherwise fill the memory
 
@@ -26,6 +27,8 @@ _MAX_VALUE = 100_000  # assignments that double a value would otherwise fill the
 def prepared(script: str, variables: Iterable[tuple[str, str]]) -> str:
     """Plain SQL, with every statement on the line where it was."""
     script = script.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", " ")
+    if "-- COMMAND --" in script or "%sql" in script:
+        script = _NOTEBOOK_CELL.sub(";", script)
     if "{#" in script:
         script = _JINJA_COMMENT.sub(_blank, script)
     if "${" in script or "{{" in script or "$(" in script:
@@ -33,6 +36,11 @@ def prepared(script: str, variables: Iterable[tuple[str, str]]) -> str:
     if "\n\\" in script or script.startswith("\\") or ":setvar" in script:
         script = _CLIENT_LINE.sub(_as_sql, _INLINE_ROWS.sub(_blank, script))
     return _with_semicolons(script) if "elimiter" in script or "ELIMITER" in script else script
+
+
+def hidden(variable: str) -> str:
+    """One word that stands for a variable with no value."""
+    return ("{" + re.sub(r"[^\w.:-]+", " ", variable).strip() + "}").translate(_HIDDEN)
 
 
 def shown(text: str) -> str:
@@ -50,9 +58,7 @@ def _substituted(script: str, given: dict[str, str]) -> str:
     def use(found: re.Match[str]) -> str:
         name = (found["shell"] or found["jinja"] or found["sqlcmd"]).strip()
         value = values.get(_key(name))
-        if value is None:
-            value = ("{" + re.sub(r"[^\w.:-]+", " ", name).strip() + "}").translate(_HIDDEN)
-        return value.replace("\n", " ") + _blank(found)
+        return (hidden(name) if value is None else value).replace("\n", " ") + _blank(found)
 
     def use_or_assign(found: re.Match[str]) -> str:
         if found["name"]:

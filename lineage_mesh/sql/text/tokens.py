@@ -205,9 +205,6 @@ class Tokens:
 
     def name(self) -> Spelling:
         """Reads a dotted name, which may hold the signs that some engines allow unquoted."""
-        if self.word() in ("IDENTIFIER", "TABLE") and self.word(1) == "(" and self.word(2) == STRING:
-            self.skip()
-            return spelling_of(self.group().next())
         if self.word() == STRING:
             return Spelling((self.next(),), True)
         if not is_name(self.word()) and self.word() != "@":
@@ -216,13 +213,16 @@ class Tokens:
         while self:
             word, token = self.word(), self.token()
             fits = is_name(word) or word == NUMBER or word in _NAME_SIGNS or not word.strip(".")
-            if not fits or not (end < 0 or token.start <= end + 1 or word == "." or not parts[-1]):
+            if not fits or not (0 <= token.start <= end + 1 or word == "." or not parts[-1]):
                 break
             if word[0] == QUOTED:
                 first, *rest = token.text.split(".") if self.source[token.start] == "`" else [token.text]
                 quoted = True
             else:
-                first, *rest = self.source[max(token.start, end + 1) : token.end + 1].split(".")
+                text = (
+                    token.text if token.start < 0 else self.source[max(token.start, end + 1) : token.end + 1]
+                )
+                first, *rest = text.split(".")
             parts[-1:] = [parts[-1] + first, *rest]
             end = token.end
             self.skip()

@@ -32,6 +32,8 @@ def statement_length(tokens: Tokens) -> int:
         if word in awaited:
             verb = word if verb == "WITH" or word == "SELECT" else verb
             awaited = _awaited_by(verb) if word in _MAIN_VERBS else frozenset()
+        elif word == ":" and is_name(tokens.word(index - 1)) and index > 1:
+            return index - 1  # a label
         elif word in _STARTS and _starts_statement(tokens, index, verb):
             return index
     return len(tokens)
@@ -65,7 +67,7 @@ def _starts_statement(tokens: Tokens, index: int, verb: str) -> bool:
     if verb == "ALTER" and word in ("ALTER", "DROP"):
         return following not in ("COLUMN", "CONSTRAINT")
     if word == "SELECT" and verb == "CREATE":
-        return "AS" not in tokens[:index].words or "SELECT" in (w for _, w in tokens[:index].outside())
+        return tokens.find("AS") > index or tokens.find("SELECT") < index
     if word in _MAIN_VERBS and verb == "DECLARE":
         return before != ")" or "WITH" not in tokens[:index].words
     return (word, following) not in (("MERGE", "JOIN"), ("UPDATE", "("))

@@ -288,3 +288,25 @@ CREATE TABLE t AS SELECT EXTRACT(YEAR FROM d) AS a, TRIM(BOTH 'x' FROM n) AS b, 
 -- t.c <- s.p, s.q
 -- t.d <- s.day, s.r
 -- t.g <- s.n, s.i
+
+== forgotten semicolons
+DROP TABLE IF EXISTS t
+CREATE TABLE t (a INT)
+INSERT INTO t SELECT x FROM s
+UPDATE u SET b = (SELECT y FROM s)
+TRUNCATE TABLE v
+SELECT z FROM w
+-- t.a <- s.x
+-- u.b <- s.y
+-- reads: w
+-- writes: v
+
+== values have no names to assume
+INSERT INTO t VALUES (1, (SELECT MAX(x) FROM s))
+-- t <~ s.x
+-- writes: t
+-- unresolved: unknown_schema
+
+== a collation is no column
+CREATE TABLE t AS SELECT x COLLATE pg_catalog.default AS x FROM s
+-- t.x <- s.x

@@ -114,3 +114,13 @@ FROM s ASOF LEFT JOIN u ON s.k = u.k AND s.ts >= u.ts
 -- t.b <- s.p
 -- t.c <- u.y
 -- t.d <- db.j.v
+
+== a column list with a star, join words in any order, and types of its own
+-- table t: a, b, c
+INSERT INTO t (* EXCEPT (b)) SELECT s.x::Time64(3), u.y FROM s GLOBAL LEFT ANY OUTER JOIN u USING k ORDER BY s.x WITH FILL STEP 1
+-- t.a <- s.x
+-- t.c <- u.y
+
+== a view's query is changed
+ALTER TABLE mv MODIFY QUERY SELECT x FROM s
+-- mv.x <- s.x

@@ -50,3 +50,7 @@ FROM (SELECT {'a': x, 'b': y} AS p, * FROM s) s
 CREATE TABLE t AS SELECT a: s.x + 1, u.e FROM s, unnest(s.list) AS u (e)
 -- t.a <- s.x
 -- t.e <- s.list
+
+== a call chained to an expression
+CREATE TABLE t AS SELECT (x + s.y).abs().round(z) AS a FROM s
+-- t.a <- s.x, s.y, s.z

@@ -84,3 +84,9 @@ INSERT INTO t (a, b) SELECT m.top, u.y FROM s MATCH_RECOGNIZE (PARTITION BY k OR
 -- t.a <- s.x
 -- t.b <- u.y
 -- t <~ s.z, s.ts, s.k
+
+== a source of several topics
+CREATE TABLE s (x INT) WITH ('connector' = 'kafka', 'topic' = 'a;b', 'properties.bootstrap.servers' = 'k.invalid:9092');
+EXECUTE INSERT INTO t (a) SELECT x FROM s
+-- t.a <- s.x
+-- physical s: kafka://k.invalid:9092 a

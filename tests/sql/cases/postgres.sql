@@ -129,3 +129,8 @@ CREATE TABLE t AS SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY x) AS a, st
 CREATE TEMP TABLE m ON COMMIT DROP AS SELECT x FROM s;
 INSERT INTO t (a) SELECT x FROM pg_temp.m FOR UPDATE
 -- t.a <- s.x
+
+== a cursor's row, a client's variables and JSON clauses
+UPDATE t SET a = json_serialize(b RETURNING text), c = :'value' WHERE CURRENT OF cursor_one
+-- t.a <- t.b
+-- changes: t

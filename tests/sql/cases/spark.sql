@@ -131,3 +131,13 @@ UPDATE w SET geo.lat = n
 CREATE TABLE t AS SELECT /*+ BROADCAST(s), REPARTITION(3) */ x FROM s;
 CREATE TABLE u AS FROM s |> WHERE y > 0 |> SELECT x
 -- t.x, u.x <- s.x
+
+== a notebook's cells, a stream, and lateral views and pivots with less punctuation
+-- table s: k, p, q, x, list
+CREATE TABLE t AS SELECT e FROM STREAM s LATERAL VIEW explode(list) l e
+-- COMMAND ----------
+%sql
+CREATE TABLE u AS SELECT k, one FROM s PIVOT (SUM(x) FOR p, q IN ((1, 2) AS one))
+-- t.e <- s.list
+-- u.k <- s.k
+-- u.one <- s.x

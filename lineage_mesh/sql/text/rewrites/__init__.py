@@ -1,0 +1,1 @@
+"""Rewrites what sqlglot cannot parse into what it can, with the same lineage."""

@@ -42,16 +42,19 @@ class DbtSender:
         self._report = report
         self._namespace = namespace
         self._job_namespace = job_namespace
-        self._held: list[tuple[Origin, str]] = []
+        self._held: dict[Path, list[tuple[Origin, str]]] = {}
 
     def send(self, origin: Origin, text: str) -> None:
-        if self._held and Path(self._held[0][0].file).parent != Path(origin.file).parent:
-            self.flush()
-        self._held.append((origin, text))
+        file = Path(origin.file)
+        # A walk comes back to a folder after those within it.
+        self._send_folders([folder for folder in self._held if folder not in file.parents])
+        self._held.setdefault(file.parent, []).append((origin, text))
 
     def flush(self) -> None:
-        held, self._held = self._held, []
-        if held:
+        self._send_folders(list(self._held))
+
+    def _send_folders(self, folders: list[Path]) -> None:
+        for held in map(self._held.pop, folders):
             self._send(held, self._namespace or _namespace_near(held))
 
     def _send(self, held: list[tuple[Origin, str]], namespace: str | None) -> None:

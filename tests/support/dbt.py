@@ -78,9 +78,12 @@ def lineage(node, level="column", reporter="dbt"):
     def short(ref):
         return ref.name.rpartition(".")[2] + (f".{ref.column}" if ref.column else "")
 
+    def arrow(edge):
+        return "~" if edge.kind == "indirect" and level == "column" else ">"
+
     return sorted(
         {
-            f"{short(edge.source)} {'~' if edge.kind == 'indirect' and level == 'column' else '>'} {short(edge.target)}"
+            f"{short(edge.source)} {arrow(edge)} {short(edge.target)}"
             for edge in node.client.edges(level)
             if reporter in (None, edge.reported_by)
         }

@@ -25,11 +25,11 @@ def unconfirmed_mappings(fold: Fold, slots: Ints, at: int) -> Ints:
     ended = np.flatnonzero(~unmapped & settled & (valid_from < valid_to) & (valid_to <= at))
     ended = ended.take(valid_from.take(ended).argsort(kind="stable"))
     starts = bindings.inputs_hash.values.take(spans.binding.values.take(silent)) ^ valid_from.take(silent)
+    starts.sort()
     follows = np.zeros(len(ended), bool)
     for hashes in (bindings.inputs_hash, bindings.sources_hash):
-        follows |= np.isin(
-            hashes.values.take(spans.binding.values.take(ended)) ^ valid_to.take(ended), starts
-        )
+        ends = hashes.values.take(spans.binding.values.take(ended)) ^ valid_to.take(ended)
+        follows |= starts.take(starts.searchsorted(ends), mode="clip") == ends
     return ended[follows]
 
 
@@ -37,7 +37,7 @@ def superseded_under_an_alias(fold: Fold, slots: Ints, shown_as: Ints, next_name
     """Spans of a job that has since written the same asset under another of its names."""
     spans, bindings = fold.spans, fold.bindings
     outputs = bindings.output.values.take(spans.binding.values.take(slots))
-    aliased = next_name.take(outputs) != outputs
+    aliased = np.flatnonzero(next_name.take(outputs) != outputs)
     slots, outputs = slots[aliased], outputs[aliased]
     writers = bindings.writer.values.take(spans.binding.values.take(slots))
     timelines = shown_as.take(outputs).astype(np.int64) << 32 | writers

@@ -106,7 +106,9 @@ class _Printer:
         return joined([ref_label(node), alias_label(node), marks], "  ")
 
     def _edge_labels(self, edges: Iterable[int]) -> list[Text]:
-        return sorted((edge_label(self._edges[edge]) for edge in edges), key=str)
+        # Two sources may report an edge alike.
+        labels = {str(label): label for label in (edge_label(self._edges[edge]) for edge in edges)}
+        return [labels[text] for text in sorted(labels)]
 
 
 def _repeat_note(branch: Branch) -> str:

@@ -57,12 +57,14 @@ class StatementCache:
         return entry.outputs
 
     def remember(self, shape: Hashable, tokens: Tokens, analysis: Analysis) -> None:
+        # A pivot names its columns after its values.
+        before_values = () if "PIVOT" in tokens else _BEFORE_VALUES
         places = tuple(
             index
             for index, word in enumerate(tokens.words)
             if word in (STRING, NUMBER)
             and tokens.token(index).start not in analysis.plain_literals
-            and tokens.word(index - 1) not in _BEFORE_VALUES
+            and tokens.word(index - 1) not in before_values
         )
         self._telling.put(shape, places)
         entry = _Entry(tuple(analysis.outputs), analysis.session.dealings)

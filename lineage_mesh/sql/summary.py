@@ -80,11 +80,12 @@ def summarize(lineage: ScriptLineage) -> Summary:
 def _net_effects(lineage: ScriptLineage) -> list[tuple[int, Output]]:
     """A table that is built and then renamed was built under its new name."""
     effects: list[tuple[int, Output]] = []
+    moved_to: set[str] = set()
     for statement in lineage.statements:
         is_swap = {o.table for o in statement.outputs} == {o.previous for o in statement.outputs}
         for output in (*statement.outputs, *statement.loose_ends):
             name = output.table.name if output.table else None
-            if output.action == "drop":
+            if output.action == "drop" and name in moved_to:
                 # A table that was only moved out of the way leaves nothing behind.
                 effects = [
                     (n, o) for n, o in effects if not (o.previous and o.table and o.table.name == name)
@@ -93,6 +94,7 @@ def _net_effects(lineage: ScriptLineage) -> list[tuple[int, Output]]:
                 effects = [(n, _renamed(o, output.previous.name, output.table)) for n, o in effects]
                 continue
             effects.append((statement.line, output))
+            moved_to.update([name] if name and output.previous else ())
     return effects
 
 

@@ -23,4 +23,4 @@ def test_every_column_of_tpcds_is_resolved(dialect):
     assert {
         name: each.error or each.unresolved for name, each in found.items() if each.error or each.unresolved
     } == {}
-    assert ("tpcds.store_sales.ss_ext_sales_price", "sum_agg") in pairs(found["q3"].selected)
+    assert ("tpcds.store_sales.ss_ext_sales_price", "sum_agg") in pairs(found["q03"].selected)

@@ -62,7 +62,7 @@ def test_a_column_is_masked_only_if_every_way_hides_it():
 
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_no_literal_or_comment_is_in_the_result(dialect):
-    sql = """CREATE TABLE t AS SELECT concat(a, 'secret', 'it''s secret', 4711, 4711.5e3) AS a /* secret */,
+    sql = """CREATE TABLE t AS SELECT concat(a, 'secret', 4711, 4711.5e3) AS a /* secret */,
              CASE b WHEN 'secret' THEN DATE '4711-01-01' + INTERVAL '4711' DAY END AS b
              FROM s WHERE c IN (SELECT c FROM u WHERE d LIKE '%secret%') -- secret"""
     [statement] = resolve(sql, dialect).statements
@@ -78,7 +78,7 @@ def test_no_literal_or_comment_is_in_the_result(dialect):
         ("hive", r"'it\'s secret'"),
         ("postgres", r"E'it\'s secret' || $x$secret$x$ || j -> 'secret' || j #>> '{secret}'"),
         ("bigquery", """r'secret' || b"secret" || '''secret'''"""),
-        ("snowflake", "$$secret$$"),
+        ("snowflake", "$$secret$$ || 'it''s secret'"),
         ("mysql", "j ->> '$.secret'"),
     ],
 )

@@ -8,14 +8,22 @@ from sqlglot import exp
 from lineage_mesh.sql.values import CONDITION, DIRECT, SORT
 from lineage_mesh.sql.words import word_set
 
-# Names that look like columns but that the engine supplies.
-PSEUDO_COLUMNS = word_set(
-    """default rownum rowid ctid sysdate systimestamp localtime localtimestamp current_user session_user
-    current_role current_schema current_catalog system_user _partitiontime _partitiondate _table_suffix
-    _file_name input__file__name block__offset__inside__file grouping__id _metadata metadata$filename
-    metadata$file_row_number metadata$action metadata$isupdate metadata$row_id _topic _partition _offset
-    _timestamp _path _file _part $path $action true false"""
+_STANDARD_PSEUDO_COLUMNS = word_set(
+    """default sysdate systimestamp localtime localtimestamp current_user session_user current_role
+    current_schema current_catalog system_user true false"""
 )
+_HADOOP_PSEUDO_COLUMNS = word_set("input__file__name block__offset__inside__file grouping__id _metadata")
+_PSEUDO_COLUMNS = {
+    **dict.fromkeys(("hive", "spark", "databricks"), _HADOOP_PSEUDO_COLUMNS),
+    "bigquery": word_set("_partitiontime _partitiondate _table_suffix _file_name"),
+    "clickhouse": word_set(
+        "_topic _key _partition _offset _timestamp _timestamp_ms _path _file _part _table"
+    ),
+    "oracle": word_set("rownum rowid user"),
+    "postgres": word_set("ctid xmin xmax tableoid"),
+    "trino": word_set("$path $file_size $file_modified_time $partition"),
+    "tsql": word_set("$action"),
+}
 ROW_GENERATORS = word_set(
     """EXPLODE EXPLODE_OUTER POSEXPLODE POSEXPLODE_OUTER INLINE INLINE_OUTER UNNEST ARRAYJOIN GENERATE_SERIES
     JSON_ARRAY_ELEMENTS JSONB_ARRAY_ELEMENTS JSON_ARRAY_ELEMENTS_TEXT JSONB_ARRAY_ELEMENTS_TEXT
@@ -57,6 +65,14 @@ _UNIT_OF_THREE = word_set(
 )
 _UNIT_OF_TWO = word_set("DATETRUNC DATEPART DATENAME")
 _UNIT_LAST = re.compile(r"(?:DATE|DATETIME|TIME|TIMESTAMP)(?:TRUNC|DIFF)|LASTDAY")
+
+
+def is_pseudo_column(key: str, dialect: str) -> bool:
+    """Whether it only looks like a column: the engine supplies it."""
+    is_own = key in _PSEUDO_COLUMNS.get(dialect, ()) or (
+        dialect == "snowflake" and key.startswith("metadata$")
+    )
+    return is_own or key in _STANDARD_PSEUDO_COLUMNS
 
 
 def name_of(call: exp.Expr) -> str:

@@ -37,7 +37,7 @@ def table_spelling(node: exp.Table, dialect: Dialect) -> Spelling | None:
     this = node.this
     if isinstance(this, exp.Parameter):
         return Spelling((f"@{this.name}",))
-    if not isinstance(this, (exp.Identifier, exp.Dot)) or this.find(exp.Func):
+    if not isinstance(this, exp.Identifier) and not (isinstance(this, exp.Dot) and is_dotted_name(this)):
         return None
     parts: list[str] = []
     quoted = False
@@ -46,9 +46,9 @@ def table_spelling(node: exp.Table, dialect: Dialect) -> Spelling | None:
         if part == "" and parts:
             parts.append("")
         elif isinstance(part, exp.Expr):
-            names = list(part.find_all(exp.Identifier, bfs=False))
-            parts += [name.name for name in names] or [part.name]
-            quoted = quoted or any(name.quoted for name in names)
+            for name in part.find_all(exp.Identifier, bfs=False) if isinstance(part, exp.Dot) else (part,):
+                parts.append(name.name)
+                quoted = quoted or bool(name.args.get("quoted"))
     if (
         quoted
         and len(parts) == 1

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 from sqlglot import exp
 
 from lineage_mesh.sql.queries.analysis import Analysis
-from lineage_mesh.sql.queries.functions import PSEUDO_COLUMNS
+from lineage_mesh.sql.queries.functions import is_pseudo_column
 from lineage_mesh.sql.relations import Item, Relation, Unknown, ambiguous, whole_row
 from lineage_mesh.sql.results import Table, Unresolved
 from lineage_mesh.sql.session import Binding
@@ -138,13 +138,15 @@ class Scope:
         key = name.lower()
         if (alias := self._alias(name)) is not None:
             return alias
-        if variable := self.analysis.variable(key):
+        dialect = self.analysis.dialect
+        # In Snowflake's queries a variable has a colon.
+        if not (dialect.name == "snowflake" and self.sources) and (variable := self.analysis.variable(key)):
             return variable.value
-        if key in PSEUDO_COLUMNS or is_variable(name):
+        if is_pseudo_column(key, dialect.name) or is_variable(name):
             return NOTHING
         for source in self._answering((key,)):
             is_closed = not any(other.relation.unknowns for other in self.sources)
-            if is_closed or (source.aliased and self.analysis.dialect.row_references):
+            if is_closed or (source.aliased and dialect.row_references):
                 return whole_row(source.relation)
         return None
 
@@ -194,11 +196,14 @@ class Scope:
         keys = tuple(map(str.lower, parts))
         stranger = None
         for scope in self.chain():
-            for size in range(len(parts) - 1, 0, -1):
-                for source in scope._answering(keys[:size]):
-                    if (value := _column_of(source.relation, parts[size:])) is not None:
-                        return value
-                    stranger = stranger or (source, parts[size:])
+            for source, size in scope._qualifying(keys):
+                if not source.relation.field(keys[size]) and is_pseudo_column(
+                    keys[size], self.analysis.dialect.name
+                ):
+                    return NOTHING
+                if (value := _column_of(source.relation, parts[size:])) is not None:
+                    return value
+                stranger = stranger or (source, parts[size:])
             if (value := scope.known(".".join(keys))) is not None:
                 return value
             if (value := scope.known(keys[0])) is not None:
@@ -219,6 +224,14 @@ class Scope:
             return None if value is None else _member(value, parts[1:])
         return None
 
+    def _qualifying(self, keys: tuple[str, ...]) -> list[tuple[Source, int]]:
+        """The sources that a dotted name may start with, and how many of its parts name them."""
+        found = [
+            (source, size) for size in range(len(keys) - 1, 0, -1) for source in self._answering(keys[:size])
+        ]
+        # In o.customer.id, the struct of o comes before a table that FROM calls only customer.
+        return sorted(found, key=lambda pair: pair[1] > len(pair[0].names)) if len(found) > 1 else found
+
     def _answering(self, qualifier: tuple[str, ...]) -> list[Source]:
         return [source for source in self.sources if source.answers_to(qualifier)]
 
@@ -234,8 +247,6 @@ def _beyond_schema(source: Source, path: Sequence[str]) -> Value | None:
     """The script says whose column it is, so the schema is the one that is out of date."""
     if source.fallback is not None:
         return _member(source.fallback, path)
-    if path[0].lower() in PSEUDO_COLUMNS:
-        return NOTHING
     if not source.table:
         return None
     doubt = Unresolved("unknown_column", f"{source.table.name}.{path[0]}", candidates=(source.table,))

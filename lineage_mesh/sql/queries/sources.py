@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from lineage_mesh.sql.queries.expressions import evaluate, influence
 from lineage_mesh.sql.queries.generators import unnested_columns
-from lineage_mesh.sql.queries.names import alias_columns, file_named, table_spelling
+from lineage_mesh.sql.queries.names import alias_columns, file_named, is_dotted_name, table_spelling
 from lineage_mesh.sql.queries.reshaping import matched, pivoted
 from lineage_mesh.sql.queries.scopes import Scope, Source
 from lineage_mesh.sql.queries.table_functions import function_source, read_path
@@ -85,6 +85,8 @@ def _source(node: exp.Expr, scope: Scope) -> Source:
     if isinstance(node, (exp.Lateral, exp.TableFromRows)):
         if isinstance(node.this, (exp.Query, exp.Unnest, exp.Values, exp.Table)):
             return _named(_lateral(node, scope), node.this)
+        if is_dotted_name(node.this):  # CROSS APPLY of a plain table
+            return _table(exp.Table(this=node.this), scope)
         return function_source(node.this, node, scope)
     return Source((), scope.query(node.this if isinstance(node, exp.Subquery) else node))
 

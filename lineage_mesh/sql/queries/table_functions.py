@@ -42,6 +42,8 @@ def function_source(call: exp.Expr, holder: exp.Expr, scope: Scope) -> Source:
         if isinstance(call.this, exp.Table) and len(queries) > 1:
             queries.sort(key=lambda query: query is call.this)  # BigQuery's model comes before the rows
         return Source((), _over_tables(name, call, [scope.query(query) for query in queries]))
+    if name in FILE_ENGINES:
+        scope.analysis.repeatable = False  # with other values it may name a file
     items = function_columns(call, scope, alias_columns(holder))
     if name not in _READ_NOTHING and not holder.args.get("view") and not _only_transforms(call, scope):
         scope.rows.add(doubtful(Unresolved("opaque", f"{name or 'table'}(...)")))

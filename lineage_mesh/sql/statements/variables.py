@@ -47,7 +47,7 @@ def with_names_spelled(tokens: Tokens, analysis: Analysis) -> Tokens:
             text, end = tokens.token(at + 2).text, at + 4
         elif argument[:2] in (["(", "$"], ["(", ":"]) and argument[3:] == [")"]:
             name, end = tokens.token(at + 3).text, at + 5
-            variable = analysis.session.variable(name)
+            variable = analysis.session.variable(f"${name}") or analysis.session.variable(name)
             text = variable.text if variable and variable.text else hidden(name)
         else:
             continue
@@ -96,7 +96,9 @@ def set_variable(tokens: Tokens, analysis: Analysis) -> None:
     else:
         names = [_variable_name(tokens)] if is_name(tokens.word()) or tokens.word() in ("@", ":") else []
     if names and tokens.take_any(("=", ":=")):
-        _set_to(names, tokens, analysis)
+        # One that was never declared is the session's, which a bare name in a query does not mean.
+        known = analysis.session.variable
+        _set_to([name if name[0] == "@" or known(name) else f"${name}" for name in names], tokens, analysis)
 
 
 def loop(tokens: Tokens, analysis: Analysis) -> None:

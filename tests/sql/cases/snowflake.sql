@@ -119,3 +119,9 @@ FROM s UNPIVOT (v FOR n IN (jan, feb)) QUALIFY ROW_NUMBER() OVER (PARTITION BY k
 -- table s: x, y
 CREATE TABLE t AS SELECT $2 AS a, SEQ4() AS n FROM s, TABLE(GENERATOR(ROWCOUNT => 3))
 -- t.a <- s.y
+
+== a session's variable does not hide a column
+SET x = 'a';
+CREATE TABLE t AS SELECT x, _timestamp FROM s WHERE y = $x
+-- t.x <- s.x
+-- t._timestamp <- s._timestamp

@@ -141,3 +141,8 @@ CREATE TABLE u AS SELECT k, one FROM s PIVOT (SUM(x) FOR p, q IN ((1, 2) AS one)
 -- t.e <- s.list
 -- u.k <- s.k
 -- u.one <- s.x
+
+== a struct that has the name of a joined table
+CREATE TABLE t AS SELECT o.customer.id, db.customer.name FROM orders o JOIN customer ON TRUE
+-- t.id <- orders.customer
+-- t.name <- customer.name

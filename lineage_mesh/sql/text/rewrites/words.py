@@ -95,8 +95,10 @@ def _json_clause(tokens: Tokens, at: int, grammar: str) -> Iterator[Edit]:
     is_clause = (
         tokens.word(at) == "RETURNING" or tokens.word(at + 1) in ("ON", "JSON") or tokens.word(at + 2) == "ON"
     )
+    if not is_clause:
+        return
     opening = next((n for n in range(at - 1, 0, -1) if tokens.word(n) == "(" and tokens.closing(n) > at), 0)
-    if is_clause and (tokens.word(opening - 1).startswith("JSON") or tokens.word(opening - 1) == "COLUMNS"):
+    if tokens.word(opening - 1).startswith("JSON") or tokens.word(opening - 1) == "COLUMNS":
         yield at, end_of_clause(tokens, at, ","), ""
 
 

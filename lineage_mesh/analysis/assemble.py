@@ -33,13 +33,13 @@ def pick(values: Sequence[T], indices: Ints) -> list[T]:
 
 
 def assemble(view: View, reach: Reach) -> Subgraph:
-    reach = merge_asset_nodes(reach)
+    reach, doubted = merge_asset_nodes(reach)
     labels, label_numbers = renumber(reach.edges.label, len(view.fold.labels.all))
     makers, maker_numbers = renumber(
         reach.edges.maker, len(view.in_force) + len(view.snapshot.globals.tables)
     )
     edges = reach.edges._replace(label=label_numbers, maker=maker_numbers)
-    edges = distinct_edges(view, edges, Used(labels, makers))
+    edges = distinct_edges(view, edges, Used(labels, makers), doubted)
     graph = Subgraph(**{f"edge_{name}": values for name, values in edges._asdict().items()})
     assets, graph.node_asset = renumber(asset_of(reach.vertex), len(view.snapshot.shown_as))
     graph.node_depth = reach.depth

@@ -7,7 +7,7 @@ import numpy as np
 from lineage_mesh.analysis.trail import Edges, Reach
 from lineage_mesh.analysis.view import View
 from lineage_mesh.model.arrays import Flags, Ints, by_parts, first_of_each
-from lineage_mesh.model.edges import ASSET, UNKNOWN_COLUMNS, Shape, column_of
+from lineage_mesh.model.edges import ASSET, FIRST_COLUMN, UNKNOWN_COLUMNS, Shape, column_of
 from lineage_mesh.store.fold.spans import PROVISIONAL
 
 
@@ -18,18 +18,23 @@ class Used(NamedTuple):
     makers: Ints
 
 
-def merge_asset_nodes(reach: Reach) -> Reach:
-    """An asset that was reached both for certain and as a possibility is one node, and certain."""
-    columns = column_of(reach.vertex)
+def merge_asset_nodes(reach: Reach) -> tuple[Reach, Flags]:
+    """An asset that was reached both for certain and as a possibility is one node, and certain.
+
+    Also gives the edges that may have been followed from both.
+    """
+    columns, none = column_of(reach.vertex), np.zeros(len(reach.edges.source), bool)
     possible = np.flatnonzero(columns == UNKNOWN_COLUMNS)
     if not len(possible):
-        return reach
+        return reach, none
     certain = np.flatnonzero(columns == ASSET)
     _, twins, originals = np.intersect1d(
         reach.vertex[possible] - UNKNOWN_COLUMNS, reach.vertex[certain], True, return_indices=True
     )
     if not len(twins):
-        return reach
+        return reach, none
+    is_asset = columns < FIRST_COLUMN
+    between_assets = is_asset.take(reach.edges.source) & is_asset.take(reach.edges.target)
     keep = np.ones(len(columns), bool)
     keep[possible[twins]] = False
     numbers = np.cumsum(keep, dtype=np.int32) - 1
@@ -38,13 +43,14 @@ def merge_asset_nodes(reach: Reach) -> Reach:
         source=by_parts(numbers.take, reach.edges.source, np.int32),
         target=by_parts(numbers.take, reach.edges.target, np.int32),
     )
-    return Reach(reach.vertex[keep], reach.depth[keep], edges)
+    return Reach(reach.vertex[keep], reach.depth[keep], edges), between_assets
 
 
-def distinct_edges(view: View, edges: Edges, used: Used) -> Edges:
+def distinct_edges(view: View, edges: Edges, used: Used, doubted: Flags) -> Edges:
     """One edge for each job between two nodes; for column edges, one for each way the job makes it.
 
     Repeats come from a job's several statements, an unfinished run, aliases, and the fields of a struct.
+    `doubted` marks the edges that the caller has cause to suspect.
     """
     fold = view.fold
     bindings = used.makers[used.makers < len(view.in_force)]
@@ -53,7 +59,6 @@ def distinct_edges(view: View, edges: Edges, used: Used) -> Edges:
     outputs = view.snapshot.shown_as.take(fold.bindings.output.values.take(bindings))
     shared[: len(bindings)] = _repeated(_pairs(outputs, writers[: len(bindings)]))
     spelled_out = fold.labels.shape.values.take(used.labels) <= Shape.INFLUENCE
-    doubted = np.zeros(len(edges.source), bool)
     if shared.any():
         doubted |= shared.take(edges.maker)
     if view.snapshot.has_aliases and not spelled_out.all():
@@ -69,9 +74,9 @@ def distinct_edges(view: View, edges: Edges, used: Used) -> Edges:
     maker_ranks = np.zeros(len(shared), np.int32)
     maker_ranks[shared] = _ranks([_preference(view, binding) for binding in used.makers[shared].tolist()])
     indirect = fold.labels.indirect.values.take(used.labels)
+    ranks = [indirect.take(some.label), maker_ranks.take(some.maker), label_ranks.take(some.label)]
     best = first_of_each(
-        [_pairs(some.source, some.target), _pairs(writers.take(some.maker), way)],
-        [indirect.take(some.label), maker_ranks.take(some.maker), label_ranks.take(some.label)],
+        [_pairs(some.source, some.target), _pairs(writers.take(some.maker), way)], [some.possible, *ranks]
     )
     if len(best) == len(suspects):
         return edges

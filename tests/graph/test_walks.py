@@ -153,6 +153,14 @@ def test_an_asset_reached_both_ways_is_one_certain_node(graph):
     ]  # fmt: skip
 
 
+def test_an_asset_that_is_both_certain_and_possible_shows_its_edges_once(graph):
+    filtered = dataset("t", lineage={"y": ["b.y", field("a.x", "INDIRECT/FILTER")]})
+    graph.add(run_event("one", 1, ["a", "b"], [filtered]), run_event("two", 1, ["a"], ["t"]))
+    graph.add(run_event("three", 1, ["t"], ["u"]))
+    shown = [(short(edge.source), short(edge.target)) for edge in graph.down("a", "x").edges]
+    assert shown.count(("t", "u")) == 1
+
+
 def test_cycles_are_walked_once_with_all_their_edges(graph):
     graph.add(*(copy(a + b, 1, a, b, "x") for a, b in ("ab", "bc", "ca")))
     answer = graph.down("a", "x")

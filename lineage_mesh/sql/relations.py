@@ -147,12 +147,6 @@ def ambiguous(name: str, holders: Iterable[Unknown]) -> Value:
     return doubtful(Unresolved("ambiguous_column", name, candidates=tuple(tables)))
 
 
-def top_level(columns: Sequence[Column]) -> tuple[Column, ...]:
-    """Less the members of structs, which a schema may list after them as `struct.member`."""
-    names = {column.name for column in columns}
-    return tuple(c for c in columns if "." not in c.name or c.name.partition(".")[0] not in names)
-
-
 @lru_cache(1024)
 def table_relation(table: Table, columns: tuple[Column, ...] | None) -> Relation:
     if columns is None:

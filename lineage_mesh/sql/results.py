@@ -50,6 +50,16 @@ class Column(Struct, frozen=True):
     nullable: bool | None = None
 
 
+def top_level(columns: Sequence[Column]) -> tuple[Column, ...]:
+    """Less the members of structs, which a schema may list beside them as `struct.member`."""
+    names = {column.name for column in columns}
+
+    def is_member(name: str) -> bool:
+        return "." in name and any(name[:dot] in names for dot, mark in enumerate(name) if mark == ".")
+
+    return tuple(column for column in columns if not is_member(column.name))
+
+
 # A table's columns in order, or None if they are not known.
 Schemas: TypeAlias = Callable[[Table], Sequence[Column] | None]
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from lineage_mesh.sql.dialects import Dialect
-from lineage_mesh.sql.relations import Relation, table_relation, top_level
-from lineage_mesh.sql.results import Column, Options, Output, Physical, Schemas, Table
+from lineage_mesh.sql.relations import Relation, table_relation
+from lineage_mesh.sql.results import Column, Options, Output, Physical, Schemas, Table, top_level
 from lineage_mesh.sql.text.templates import shown
 from lineage_mesh.sql.text.tokens import Spelling
 from lineage_mesh.sql.values import Value

@@ -50,7 +50,7 @@ def tables(columns):
     return {column.rpartition(".")[0].removesuffix(".nest") for column in columns}
 
 
-@pytest.mark.parametrize(("dialect", "body"), cases())
+@pytest.mark.parametrize(("dialect", "body"), list(cases()))
 def test_case(dialect, body):
     known = {
         name: [Column(*column.split(None, 1)) for column in listed(columns)]

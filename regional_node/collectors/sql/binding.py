@@ -9,7 +9,7 @@ from lineage_mesh.model.names import NamingRules, last_segment, place_of
 from lineage_mesh.sql.dialects import Dialect
 from lineage_mesh.sql.results import Column, Table
 from regional_node.collectors.openlineage.datasets import Described
-from regional_node.collectors.sql.graph_schemas import top_level
+from regional_node.collectors.sql.graph_schemas import columns_of
 from regional_node.collectors.sql.naming import Naming, physical_name
 
 _RULES = NamingRules()
@@ -26,7 +26,7 @@ class Dataset(NamedTuple):
 def dataset_of(described: Described, is_dbt: bool) -> Dataset:
     description = decode(described.content.body)
     assert isinstance(description, AssetDescription)
-    columns = top_level(description.columns or ())
+    columns = columns_of(description)
     # Until it has a catalog, dbt lists only the columns that someone has documented, and no types.
     whole = columns and (not is_dbt or all(column.type for column in columns))
     return Dataset(described.name, (described.name, *described.aliases), columns if whole else None)

@@ -2,10 +2,9 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterable
 
-from lineage_mesh.model.facts import AssetDescription, Field, JobDescription, Name, Role, Source, decode
-from lineage_mesh.sql.results import Column
+from lineage_mesh.model.facts import AssetDescription, JobDescription, Name, Role, Source, decode
+from lineage_mesh.sql.results import Column, top_level
 from lineage_mesh.store.fold.dictionaries import SOURCES
 from lineage_mesh.store.fold.fold import Fold
 from lineage_mesh.store.fold.sightings import job_subject
@@ -74,13 +73,9 @@ class GraphSchemas:
         return self._db
 
 
-def top_level(fields: Iterable[Field]) -> tuple[Column, ...]:
-    """The columns of a schema whose structs have been flattened into paths."""
-    columns: dict[str, Column] = {}
-    for field in fields:
-        if not any(field.path[:dot] in columns for dot, mark in enumerate(field.path) if mark == "."):
-            columns[field.path] = Column(field.path, field.type, None, field.nullable)
-    return tuple(columns.values())
+def columns_of(description: AssetDescription) -> tuple[Column, ...]:
+    fields = {field.path: field for field in description.columns or ()}
+    return top_level([Column(path, field.type, None, field.nullable) for path, field in fields.items()])
 
 
 def _names(fold: Fold, asset: int) -> list[int]:
@@ -96,7 +91,7 @@ def _versions(
 ) -> list[Version]:
     description = _content(db, content)
     assert isinstance(description, AssetDescription)
-    columns = top_level(description.columns or ())
+    columns = columns_of(description)
     source = SOURCES[fold.writers.source[writer]]
     # Until it has a catalog, dbt lists only the columns that someone has documented, and no types.
     if source == Source.EMITTER and not all(each.type for each in columns) and _is_dbt(db, writer):

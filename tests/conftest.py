@@ -1,3 +1,5 @@
+import os
+
 import pytest
 import structlog
 from hypothesis import HealthCheck, Phase, settings
@@ -17,6 +19,7 @@ settings.register_profile(
     deadline=None,
     suppress_health_check=list(HealthCheck),
     print_blob=True,
+    derandomize="PROPERTY_EXAMPLES" not in os.environ,
     phases=[Phase.explicit, Phase.reuse, Phase.generate],
 )
 settings.load_profile("mesh")

@@ -4,8 +4,9 @@ from sqlglot import exp
 
 from lineage_mesh.sql.queries import functions
 from lineage_mesh.sql.queries.names import spelling_in
+from lineage_mesh.sql.queries.references import row_named
 from lineage_mesh.sql.queries.walks import Path, Walk
-from lineage_mesh.sql.relations import values_of
+from lineage_mesh.sql.relations import values_of, whole_row
 from lineage_mesh.sql.results import Unresolved
 from lineage_mesh.sql.values import (
     AGGREGATION,
@@ -34,7 +35,9 @@ def call(walk: Walk, node: exp.Expr, path: Path) -> None:
     inner = path.under(name, AGGREGATION if is_aggregate else TRANSFORMATION, functions.is_masking(name))
     roles = functions.roles_of(name, arguments, walk.analysis.dialect.name)
     for argument, role in zip(reversed(arguments), reversed(roles), strict=True):
-        if role is not None:
+        if name in functions.ROW_TAKERS and (row := row_named(walk, argument)):
+            walk.add(whole_row(row), inner)
+        elif role is not None:
             walk.push([argument], inner.acting_as(role))
     if name in functions.ROW_GENERATORS and not path.parameters:
         for argument in arguments:
@@ -60,6 +63,16 @@ def _struct(walk: Walk, name: str, arguments: list[exp.Expr], path: Path) -> Non
     struct.type = None
     struct.members = None if any(member.is_star for _, member in pairs) else members
     walk.add(struct, path)
+
+
+def cast(walk: Walk, node: exp.Cast, path: Path) -> None:
+    """A cast to a row type names a struct's members by their places."""
+    names = [each.name for each in node.to.expressions] if node.to.is_type("struct") else []
+    if not names or len((struct := walk.inner(node.this, path)).members or ()) != len(names):
+        return call(walk, node, path)
+    renamed = struct.through(Route(TRANSFORMATION, operators=frozenset(("CAST",))))
+    renamed.members = dict(zip(names, (renamed.members or {}).values(), strict=True))
+    return walk.add(renamed, path)
 
 
 def _named_member(node: exp.Expr, number: int) -> tuple[str, exp.Expr]:

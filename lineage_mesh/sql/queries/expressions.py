@@ -147,6 +147,7 @@ _BY_CLASS: tuple[tuple[Any, Visitor], ...] = (
     (exp.Exists, _exists),
     ((exp.Query, exp.Values, exp.Table), _subquery),
     ((exp.Connector, *_SIGNS), _operator),
+    (exp.Cast, calls.cast),
     (exp.Func, calls.call),
 )
 

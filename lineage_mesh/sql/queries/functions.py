@@ -19,16 +19,20 @@ _PSEUDO_COLUMNS = {
     "clickhouse": word_set(
         "_topic _key _partition _offset _timestamp _timestamp_ms _path _file _part _table"
     ),
+    "mysql": word_set("utc_date utc_time utc_timestamp"),
     "oracle": word_set("rownum rowid user"),
-    "postgres": word_set("ctid xmin xmax tableoid"),
+    "postgres": word_set("ctid xmin xmax tableoid user"),
     "trino": word_set("$path $file_size $file_modified_time $partition"),
-    "tsql": word_set("$action"),
+    "tsql": word_set("$action user"),
 }
 ROW_GENERATORS = word_set(
     """EXPLODE EXPLODE_OUTER POSEXPLODE POSEXPLODE_OUTER INLINE INLINE_OUTER UNNEST ARRAYJOIN GENERATE_SERIES
     JSON_ARRAY_ELEMENTS JSONB_ARRAY_ELEMENTS JSON_ARRAY_ELEMENTS_TEXT JSONB_ARRAY_ELEMENTS_TEXT
     REGEXP_SPLIT_TO_TABLE GENERATE_SUBSCRIPTS"""
 )
+TIME_WINDOWS = ("WINDOW", "SESSION_WINDOW")  # Spark's, which make a column of their own name
+ROW_TAKERS = word_set("ROW_TO_JSON TO_JSON TO_JSONB JSON_AGG JSONB_AGG TO_JSON_STRING HSTORE")
+TSQL_METHODS = word_set("VALUE QUERY NODES EXIST TOSTRING STASTEXT STDISTANCE GETLEVEL GETANCESTOR")
 STRUCT_BUILDERS = word_set("STRUCT ROW TUPLE STRUCT_PACK")
 PAIR_BUILDERS = word_set("NAMED_STRUCT")  # of names and values in turn
 # A struct that passes through one of these keeps its members apart.
@@ -100,6 +104,8 @@ def roles_of(name: str, arguments: list[exp.Expr], dialect: str) -> list[str | N
     roles: list[str | None] = [DIRECT] * count
     if bare in ("IF", "IFF", "IIF", "NVL2") and count:
         roles[0] = CONDITION
+    elif bare == "IDENTITY" and dialect == "tsql" and count:
+        roles[0] = None
     elif bare == "MULTIIF":
         roles[: count - 1 : 2] = [CONDITION] * (count // 2)
     elif bare == "DECODE" and count > 2:

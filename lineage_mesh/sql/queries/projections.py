@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from sqlglot import exp
 
 from lineage_mesh.sql.queries.expressions import evaluate
-from lineage_mesh.sql.queries.functions import is_aggregate, is_masking, name_of
+from lineage_mesh.sql.queries.functions import TIME_WINDOWS, is_aggregate, is_masking, name_of
 from lineage_mesh.sql.queries.generators import generated_columns
 from lineage_mesh.sql.queries.names import column_parts
 from lineage_mesh.sql.queries.scopes import Scope
@@ -67,7 +67,7 @@ def _implied_name(node: exp.Expr, scope: Scope) -> str | None:
         return node.name
     if isinstance(node, exp.Dot) and isinstance(node.expression, exp.Identifier):
         return node.expression.name
-    if dialect not in ("postgres", "redshift"):
+    if dialect not in ("postgres", "redshift") and name_of(node) not in TIME_WINDOWS:
         return None
     if isinstance(node, exp.Subquery) and isinstance(node.this, exp.Select):
         only = node.this.expressions[0]

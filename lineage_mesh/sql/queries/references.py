@@ -71,20 +71,28 @@ def member(walk: Walk, node: exp.Dot, path: Path) -> None:
         if not is_dotted_name(node.this):
             walk.push([with_columns_restored(node.this)], method)
         elif walk.analysis.dialect.name in ("duckdb", "tsql"):
-            _receiver(walk, [name.name for name in node.this.find_all(exp.Identifier, bfs=False)], method)
+            parts = [name.name for name in node.this.find_all(exp.Identifier, bfs=False)]
+            _receiver(walk, parts, functions.name_of(node.expression), method)
         walk.push([node.expression], path)
     elif isinstance(node.expression, exp.Star):
         walk.push([node.this], path)
+    elif (row := row_named(walk, node.this.unnest())) and (value := row.column(node.expression.name)):
+        walk.add(value, path)
     else:
         walk.add(walk.inner(node.this, path).member(node.expression.name), path)
 
 
-def _receiver(walk: Walk, parts: list[str], path: Path) -> None:
+def row_named(walk: Walk, node: exp.Expr) -> Relation | None:
+    return walk.scope.row(node.name) if isinstance(node, exp.Column) and not node.table else None
+
+
+def _receiver(walk: Walk, parts: list[str], method: str, path: Path) -> None:
     """The x of x.upper(), unless it is a schema's name."""
     if parts[0].lower() in path.parameters:
         return
     is_column = walk.scope.known(parts[0].lower()) is not None or walk.scope.source(parts[:1])
-    if is_column or (walk.analysis.dialect.name == "duckdb" and walk.scope.sources):
+    is_method = walk.analysis.dialect.name == "duckdb" or method in functions.TSQL_METHODS
+    if is_column or (is_method and walk.scope.sources):
         walk.add(walk.scope.value_of(parts), path)
 
 

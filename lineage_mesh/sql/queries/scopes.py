@@ -36,6 +36,8 @@ class Source:
     aliased: bool = False
     fallback: Value | None = None  # for a name that nothing else has: a member of an unnested struct
     binding: Binding | None = None  # of a table, which a statement may change
+    assigned: frozenset[str] = frozenset()  # the columns that a SET list proves it to have
+    is_open: bool = False  # its members can be named only without a qualifier, and are not known
 
     def answers_to(self, qualifier: tuple[str, ...]) -> bool:
         shared = min(len(qualifier), len(self.names))
@@ -92,6 +94,12 @@ class Scope:
         names = tuple(map(str.lower, qualifier))
         return next((s for scope in self.chain() for s in scope._answering(names)), None)
 
+    def row(self, name: str) -> Relation | None:
+        """The table of this name, at a place where a whole row is likelier than a column."""
+        source = self.source([name]) if self.analysis.dialect.row_references else None
+        is_row = source and source.fallback is None and self.known(name.lower()) is None
+        return source.relation if source and is_row else None
+
     def value_of(self, parts: Sequence[str]) -> Value:
         value = self._plain(parts[0]) if len(parts) == 1 else self._dotted(parts)
         if value is not None:
@@ -130,7 +138,7 @@ class Scope:
             if scope.sources or scope.aliases:
                 if (value := scope._not_a_column(name)) is not None:
                     return value
-                if (value := scope._unlisted(name)) is not None:
+                if (value := scope._unlisted(name) or scope._unlisted_member(name)) is not None:
                     return value
         return self._not_a_column(name)
 
@@ -174,16 +182,33 @@ class Scope:
             holders = [pair for pair in holders if self._is_named_with(pair[0], key)] or holders
         if len(holders) > 1:
             return self._among(name, [holder for _, holder in holders])
-        if holders:
-            return holders[0][1].column(name)
-        fallbacks = [source.fallback for source in self.sources if source.fallback is not None]
-        return merged(fallback.member(name) for fallback in fallbacks) if fallbacks else None
+        if not holders:
+            return None
+        source, holder = holders[0]
+        if any(other.is_open and other is not source for other in self.sources):
+            return merged([holder.column(name), ambiguous(name, [holder])])
+        return holder.column(name)
+
+    def _unlisted_member(self, name: str) -> Value | None:
+        """A member of an unnested element, unless a query further out has such a column."""
+        elements = [source for source in self.sources if source.fallback is not None]
+        if not elements:
+            return None
+        key, outer = name.lower(), list(self.chain())[1:]
+        if column := next(filter(None, (scope.known(key) for scope in outer)), None):
+            return column
+        members = [source.fallback.member(name) for source in elements if source.fallback]
+        holders = [h for scope in outer for source in scope.sources for h in source.relation.holders(key)]
+        is_sure = not holders or any(source.is_open for source in elements)
+        return merged(members if is_sure else [*members, ambiguous(name, holders)])
 
     def _among(self, name: str, holders: list[Unknown]) -> Value:
         return holders[0].column(name) if len(set(holders)) == 1 else ambiguous(name, holders)
 
     def _is_named_with(self, source: Source, key: str) -> bool:
         """If a query says a.x anywhere, then its plain x is a's, or it would be refused as ambiguous."""
+        if key in source.assigned:
+            return True
         return self.node is not None and any(
             column.name.lower() == key and source.answers_to((column.table.lower(),))
             for column in self.node.walk(

@@ -3,6 +3,7 @@
 from sqlglot import exp
 
 from lineage_mesh.sql.queries.expressions import evaluate, influence
+from lineage_mesh.sql.queries.functions import TIME_WINDOWS, name_of
 from lineage_mesh.sql.queries.projections import project
 from lineage_mesh.sql.queries.scopes import Aliases, Scope
 from lineage_mesh.sql.queries.sources import add_sources
@@ -28,6 +29,10 @@ def resolve_select(node: exp.Select, outer: Scope) -> Relation:
         scope.shared.setdefault("level", merged(()))
         influence(connect.args.get("start"), scope, FILTER)
         influence(connect.args.get("connect"), scope, JOIN)
+    if scope.analysis.dialect.name in ("spark", "databricks") and (group := args.get("group")):
+        for key in group.expressions:
+            if (name := name_of(key)) in TIME_WINDOWS:
+                scope.shared[name.lower()] = evaluate(key, scope)
 
     scope.alias_rule = Aliases.LATERAL if scope.analysis.dialect.lateral_aliases else Aliases.LAST
     items: list[Item] = []

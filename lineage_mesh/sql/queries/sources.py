@@ -13,7 +13,7 @@ from lineage_mesh.sql.queries.table_functions import function_source, read_path
 from lineage_mesh.sql.queries.types import members_of
 from lineage_mesh.sql.relations import Field, Relation, whole_row, without_columns
 from lineage_mesh.sql.results import Unresolved
-from lineage_mesh.sql.values import JOIN, TRANSFORMATION, Route, Value, doubtful, merged
+from lineage_mesh.sql.values import JOIN, NOTHING, TRANSFORMATION, Route, Value, doubtful, merged
 
 _UNNEST = Route(TRANSFORMATION, operators=frozenset(("UNNEST",)))
 
@@ -104,7 +104,8 @@ def _table(node: exp.Table, scope: Scope) -> Source:
             influence(moment.expression, scope, JOIN)
     if spelling is None:
         if functions := node.args.get("rows_from"):
-            return Source((), Relation([i for f in functions for i in _table(f, scope).relation.items]))
+            sources = [_source(each, scope) for each in functions]
+            return Source((), Relation([item for source in sources for item in source.relation.items]))
         if isinstance(node.this, (exp.Var, exp.Literal)):
             return read_path(node.name, scope)
         return function_source(node.this, node, scope)
@@ -143,6 +144,8 @@ def _unnested(node: exp.Unnest, scope: Scope) -> Source:
     if len(node.expressions) == 1 and (dialect in ("bigquery", "redshift") or not columns):
         name = (columns[0] if columns else node.alias) or "unnest"
         source = _elements(evaluate(node.expressions[0], scope), name, scope)
+        is_unnamed = not (columns or node.alias or members_of(source.fallback or NOTHING))
+        source.is_open = is_unnamed and dialect in ("bigquery", "trino", "athena")
         if dialect == "duckdb" and node.alias:
             source.relation = Relation([Field("unnest", source.relation.items[0].value)])
     else:

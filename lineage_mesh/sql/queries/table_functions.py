@@ -3,6 +3,7 @@
 from sqlglot import exp
 
 from lineage_mesh.sql.physical import FILE_ENGINES, engine_table, path_table
+from lineage_mesh.sql.queries.expressions import evaluate
 from lineage_mesh.sql.queries.functions import ROW_GENERATORS, name_of
 from lineage_mesh.sql.queries.generators import function_columns
 from lineage_mesh.sql.queries.names import alias_columns, spelling_in
@@ -11,13 +12,14 @@ from lineage_mesh.sql.relations import Field, Relation, Unknown, table_relation,
 from lineage_mesh.sql.results import Unresolved
 from lineage_mesh.sql.session import Binding, Definition
 from lineage_mesh.sql.text.tokens import Spelling
-from lineage_mesh.sql.values import FILTER, TRANSFORMATION, Route, doubtful, merged
+from lineage_mesh.sql.values import FILTER, JOIN, TRANSFORMATION, Route, doubtful, merged
 from lineage_mesh.sql.words import word_set
 
 _WINDOWS = ("TUMBLE", "HOP", "CUMULATE", "SESSION")
 _FILE_READERS = ("READ_", "PARQUET_SCAN", "DELTA_SCAN", "ICEBERG_SCAN", "ST_READ", "CLOUD_FILES")
 _NAME_A_TABLE = word_set("QUERY_TABLE TABLE_CHANGES STREAM DICTIONARY")
 _NAME_A_REMOTE_TABLE = frozenset(("REMOTE", "REMOTESECURE", "CLUSTER", "CLUSTERALLREPLICAS"))
+_QUERY_ELSEWHERE = ("OPENQUERY", "OPENROWSET")
 _READ_NOTHING = ROW_GENERATORS | word_set(
     """RANGE NUMBERS NUMBERS_MT ZEROS GENERATOR GENERATERANDOM SEQUENCE VALUES STACK FLATTEN STRING_SPLIT
     OPENJSON JSON_TABLE JSON_EACH JSONB_EACH SPLIT_TO_TABLE INPUT FORMAT NULL JSON_TUPLE
@@ -26,6 +28,10 @@ _READ_NOTHING = ROW_GENERATORS | word_set(
 
 
 def function_source(call: exp.Expr, holder: exp.Expr, scope: Scope) -> Source:
+    if isinstance(call, exp.Dot) and name_of(call.expression) == "NODES":  # T-SQL's, of an XML column
+        nodes = evaluate(call, scope).member("")
+        scope.rows.add(nodes, JOIN)
+        return Source((), Relation([Unknown(value=nodes, subject="NODES")]))
     while isinstance(call, exp.Dot):
         call = call.expression
     name = name_of(call)
@@ -36,6 +42,9 @@ def function_source(call: exp.Expr, holder: exp.Expr, scope: Scope) -> Source:
         tables = tuple(path_table(path) for path in paths)
         scope.analysis.reads.update(dict.fromkeys(tables))
         return Source((), Relation([Unknown(tables)]))
+    if name in _QUERY_ELSEWHERE:
+        scope.rows.add(doubtful(Unresolved("opaque", f"{name}(...)")))
+        return Source((), Relation([Unknown(subject=name)]))
     arguments = map(_argument, call.iter_expressions())
     queries = [argument for argument in arguments if isinstance(argument, (exp.Query, exp.Table))]
     if queries and name not in _READ_NOTHING:
@@ -52,7 +61,8 @@ def function_source(call: exp.Expr, holder: exp.Expr, scope: Scope) -> Source:
     element = items[0].value if len(items) == 1 and isinstance(items[0], Unknown) else None
     if element and holder.alias and not alias_columns(holder) and scope.analysis.dialect.row_references:
         items.insert(0, Field(holder.alias, element, hidden=True))
-    return Source((name.lower(),), Relation(items))
+    is_open = element is not None and name.startswith("INLINE") and not alias_columns(holder)
+    return Source((name.lower(),), Relation(items), is_open=is_open)
 
 
 def read_path(path: str, scope: Scope) -> Source:

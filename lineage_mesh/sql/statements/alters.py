@@ -100,7 +100,11 @@ def alter(tokens: Tokens, analysis: Analysis) -> None:
     elif tokens.take("SET", "SCHEMA"):
         rename_table(analysis, name, name._replace(parts=(*name.parts[:-2], tokens.next(), name.parts[-1])))
     elif not _move_rows(tokens, analysis.session.bind(name), analysis):
+        new = tokens.after(",", "RENAME", "TO") or tokens.after(",", "RENAME", "AS")
         _change_columns(tokens, analysis.session.bind(name), analysis)
+        if new:
+            analysis.outputs.clear()  # the rename has the new columns
+            rename_table(analysis, name, _beside(name, new.name(), analysis))
 
 
 def rename_table(analysis: Analysis, old: Spelling, new: Spelling) -> None:

@@ -113,9 +113,11 @@ def assignments(
     settings: Sequence[exp.Expr], scope: Scope, changed: Sequence[Changed]
 ) -> Iterator[tuple[Changed, Field]]:
     """The columns that a SET list fills, each with the table that it is of."""
+    if not all(isinstance(setting, exp.EQ) for setting in settings):
+        raise SqlError("expected column = value after SET")
+    if len(changed) == 1:
+        changed[0][0].assigned |= {_owner(setting.this, changed)[1].lower() for setting in settings}
     for setting in settings:
-        if not isinstance(setting, exp.EQ):
-            raise SqlError("expected column = value after SET")
         if isinstance(setting.this, exp.Tuple):
             columns, values = (
                 setting.this.expressions,

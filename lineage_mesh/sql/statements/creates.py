@@ -46,8 +46,14 @@ def create_table(tokens: Tokens, analysis: Analysis, is_view: bool, modifiers: S
     """`tokens` start at the name."""
     analysis.repeatable = True
     tokens.take("IF", "NOT", "EXISTS")
+    whole = tokens[:]
     creation = Creation(tokens.name(), is_view, not _TEMPORARY.isdisjoint(modifiers))
     header, query = _split_at_query(tokens)
+    if "RECURSIVE" in modifiers and query:
+        name, written = whole[: len(whole) - len(tokens)][-1:], analysis.grammar.written
+        listed = header[: header.closing(0) + 1] if header.word() == "(" else header[:0]
+        cte = name + listed + written("AS (") + query + written(")")
+        query = query[:0] + written("WITH RECURSIVE") + cte + written("SELECT * FROM") + name
     _read_header(header, creation, analysis)
     if is_view and query and (destination := header.after("TO")):
         # ClickHouse's view is only the rule that fills this table.

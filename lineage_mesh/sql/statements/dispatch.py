@@ -71,6 +71,11 @@ def _create(tokens: Tokens, analysis: Analysis) -> None:
         if word in ("STAGE", "CATALOG"):
             _create_place(word, tokens, analysis)
             return
+        if word == "FLOW":
+            _statement(tokens.after("AS"), analysis)
+            return
+        if word == "RULE" and "DO" in tokens and "NOTHING" not in tokens:
+            record(analysis, None, None, rows=doubtful(Unresolved("opaque", "a rule")))
         if word in _OTHER_OBJECTS:
             return
         modifiers.append(word)
@@ -188,6 +193,15 @@ def _perform(tokens: Tokens, analysis: Analysis) -> None:
     query_or_write(tokens[:0] + analysis.grammar.written("SELECT") + tokens[1:], analysis)
 
 
+def _apply_changes(tokens: Tokens, analysis: Analysis) -> None:
+    """Databricks keeps a table in step with a feed of changes."""
+    written, rest = analysis.grammar.written, tokens.after("INTO")
+    target, source = rest.until("FROM"), rest.until("KEYS")
+    columns = rest.after("COLUMNS").until("STORED", "TRACK") or written("*")
+    insert = tokens[:0] + written("INSERT INTO") + target + written("BY NAME")
+    query_or_write(insert + written("SELECT") + columns + source, analysis)
+
+
 def _delete(tokens: Tokens, analysis: Analysis) -> None:
     if tokens.word(1) not in ("JAR", "JARS", "FILE", "FILES", "ARCHIVE") or tokens.word(2) in (
         "",
@@ -248,6 +262,7 @@ _READERS: dict[str, Reader] = {
     "PERFORM": _perform,
     "EXPLAIN": _explain,
     "PREPARE": _prepare,
+    **dict.fromkeys(("APPLY", "AUTO"), _apply_changes),
     **dict.fromkeys(("CALL", "EXEC", "EXECUTE"), _call),
 }
 _PIECES: dict[Kind, Reader] = {

@@ -80,6 +80,8 @@ class _Splitter:
         tokens, word = self._tokens, self._tokens.word()
         if word in _NO_CONDITION or self._skip_label():
             tokens.take_any(_NO_CONDITION)
+        elif tokens.take("COMPILE", "AND", "EXECUTE", "PLAN", STRING, "FOR"):
+            return
         elif word == "GO" and tsql.ends_batch(tokens, 0):
             tokens.skip(2 if tokens.word(1) == "0" else 1)
             self._blocks = 0
@@ -93,6 +95,12 @@ class _Splitter:
         elif word in ("CREATE", "ALTER") and (keyword := self._routine_keyword()):
             yield from self._end_routine()
             yield from self._routine_header(keyword)
+        elif word == "CREATE" and "PACKAGE" in tokens[:5] and "BODY" in tokens[:6]:
+            tokens.skip(tokens.find("AS", "IS") + 1)
+            self._declaring = True
+        elif word in ("PROCEDURE", "FUNCTION") and self._grammar.name == "oracle":  # of a package
+            yield from self._end_routine()
+            yield from self._routine_header(0)
         elif word == "DECLARE" and not self._is_tsql and self._opens_declarations():
             self._declaring = tokens.take("DECLARE")
         elif self._declaring:
@@ -144,6 +152,7 @@ class _Splitter:
     def _end(self) -> Iterator[Piece]:
         tokens = self._tokens
         tokens.skip()
+        self._declaring = False
         if self._is_tsql:
             tokens.take_any(("TRY", "CATCH"))
             closes_block = True

@@ -21,6 +21,7 @@ _CLIENT_LINE = re.compile(
 _INLINE_ROWS = re.compile(r"(?<=from stdin;\n)(?:.*\n)*?\\\.$", re.I | re.M)
 _NOTEBOOK_CELL = re.compile(r"^(?:-- COMMAND -+|%sql)[ \t]*$", re.M)
 _JINJA_COMMENT = re.compile(r"\{#.*?#\}", re.S)
+_VERSIONED_COMMENT = re.compile(r"/\*!\d{5,6}(.*?)\*/", re.S)  # MySQL runs what is in one
 _MAX_VALUE = 100_000  # assignments that double a value would otherwise fill the memory
 
 
@@ -29,6 +30,8 @@ def prepared(script: str, variables: Iterable[tuple[str, str]]) -> str:
     script = script.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", " ")
     if "-- COMMAND --" in script or "%sql" in script:
         script = _NOTEBOOK_CELL.sub(";", script)
+    if "/*!" in script:
+        script = _VERSIONED_COMMENT.sub(r" \1 ", script)
     if "{#" in script:
         script = _JINJA_COMMENT.sub(_blank, script)
     if "${" in script or "{{" in script or "$(" in script:

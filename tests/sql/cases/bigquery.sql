@@ -96,3 +96,22 @@ CREATE VIEW d.u (k OPTIONS (description = 'x'), v, n) AS SELECT * FROM d.t UNPIV
 -- d.t.total_a, d.t.total_b <- d.s.x
 -- d.u.k <- d.t.k
 -- d.u.v <- d.t.total_a, d.t.total_b
+
+== a query over an array uses a column of the row
+-- table d.s: arr ARRAY<INT64>, rate
+CREATE TABLE d.t AS SELECT (SELECT SUM(x * rate) FROM UNNEST(arr) x) r FROM d.s
+-- d.t.r <- d.s.arr, d.s.rate
+
+== with no schema, that may be a member of the element
+CREATE TABLE d.t AS SELECT (SELECT SUM(x * rate) FROM UNNEST(arr) x) r FROM d.s
+-- d.t.r <- d.s.arr
+-- unresolved: ambiguous_column
+
+== the members of an array that has no alias
+CREATE TABLE d.t AS SELECT (SELECT value.text FROM UNNEST(params) WHERE key = 'page') page FROM d.s
+-- d.t.page <- d.s.params
+
+== a name beside an array that has no alias is in doubt
+CREATE TABLE d.t AS SELECT id FROM d.s, UNNEST(items)
+-- d.t.id <- d.s.id
+-- unresolved: ambiguous_column

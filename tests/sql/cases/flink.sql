@@ -90,3 +90,7 @@ CREATE TABLE s (x INT) WITH ('connector' = 'kafka', 'topic' = 'a;b', 'properties
 EXECUTE INSERT INTO t (a) SELECT x FROM s
 -- t.a <- s.x
 -- physical s: kafka://k.invalid:9092 a
+
+== a plan that is compiled and run
+COMPILE AND EXECUTE PLAN '/plans/p.json' FOR INSERT INTO t (a) SELECT a FROM s
+-- t.a <- s.a

@@ -89,3 +89,21 @@ FROM s, JSON_TABLE(s.doc, '$[*]' COLUMNS (a INT PATH '$.a')) j
 -- t.a <- s.doc
 -- t.b <- s.x
 -- t.c <- s.z
+
+== a view as mysqldump writes it
+/*!40101 SET @saved = @@character_set_client */;
+/*!50001 CREATE ALGORITHM=UNDEFINED */
+/*!50013 DEFINER=`root`@`localhost` SQL SECURITY DEFINER */
+/*!50001 VIEW `v` AS select `s`.`a` AS `a`, UTC_TIMESTAMP AS `seen` from `s` */;
+-- v.a <- s.a
+
+== a rename among other changes
+-- table a: k
+ALTER TABLE a ADD COLUMN x INT, RENAME TO b
+-- b.k <- a.k
+-- b.x <- a.x
+
+== a qualified column list
+INSERT INTO t (t.a, t.b) SELECT x, y FROM s
+-- t.a <- s.x
+-- t.b <- s.y

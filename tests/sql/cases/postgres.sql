@@ -134,3 +134,25 @@ INSERT INTO t (a) SELECT x FROM pg_temp.m FOR UPDATE
 UPDATE t SET a = json_serialize(b RETURNING text), c = :'value' WHERE CURRENT OF cursor_one
 -- t.a <- t.b
 -- changes: t
+
+== a table's own name stands for its row
+CREATE TABLE t AS SELECT to_jsonb(s) AS j, (s).a, user AS who FROM s
+-- t.a <- s.a
+-- unresolved: unknown_schema
+
+== a recursive view
+CREATE RECURSIVE VIEW app.v (n) AS SELECT id FROM s UNION ALL SELECT n + 1 FROM v
+-- app.v.n <- s.id
+
+== rows from an array
+CREATE TABLE t AS SELECT x FROM s, ROWS FROM (unnest(s.a)) r (x)
+-- t.x <- s.a
+
+== a column that is set is the target's
+UPDATE t SET a = a + s.b FROM s WHERE s.id = t.id
+-- t.a <- t.a, s.b
+-- changes: t
+
+== a rule is not followed
+CREATE RULE r AS ON INSERT TO s DO ALSO INSERT INTO t (x) VALUES (NEW.a)
+-- unresolved: opaque

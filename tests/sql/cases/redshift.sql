@@ -21,3 +21,7 @@ CREATE TABLE t AS SELECT o.price FROM s c, c.orders o
 -- table s: x
 ALTER TABLE t APPEND FROM s
 -- t.x <- s.x
+
+== an approximate count
+CREATE TABLE t AS SELECT APPROXIMATE COUNT(DISTINCT a) AS n FROM s
+-- t.n <- s.a

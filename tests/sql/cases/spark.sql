@@ -146,3 +146,17 @@ CREATE TABLE u AS SELECT k, one FROM s PIVOT (SUM(x) FOR p, q IN ((1, 2) AS one)
 CREATE TABLE t AS SELECT o.customer.id, db.customer.name FROM orders o JOIN customer ON TRUE
 -- t.id <- orders.customer
 -- t.name <- customer.name
+
+== time windows
+CREATE TABLE t AS SELECT window.start AS since, window.end AS till, SUM(x) AS x FROM s GROUP BY window(ts, '5 minutes');
+CREATE TABLE u AS SELECT k, session_window.start AS since FROM s GROUP BY k, session_window(ts, '1 hour');
+CREATE TABLE v AS SELECT w.window.start AS since FROM (SELECT window(ts, '1 day') FROM s) w
+-- t.since, t.till, u.since, v.since <- s.ts
+-- t.x <- s.x
+-- u.k <- s.k
+
+== a name beside inline() is in doubt
+CREATE TABLE t AS SELECT id, e.sku FROM s LATERAL VIEW inline(items) e
+-- t.id <- s.id
+-- t.sku <- s.items
+-- unresolved: ambiguous_column

@@ -37,3 +37,8 @@ CREATE TABLE t AS SELECT * FROM TABLE(exclude_columns(input => TABLE(s), columns
 PREPARE p FROM INSERT INTO t (a) SELECT x FROM s WHERE y = ?;
 EXECUTE p USING 1; DEALLOCATE PREPARE p
 -- t.a <- s.x
+
+== a cast names a row's members
+CREATE TABLE t AS SELECT r.x, r.y FROM (SELECT CAST(ROW(a, b) AS ROW(x int, y int)) AS r FROM s)
+-- t.x <- s.a
+-- t.y <- s.b

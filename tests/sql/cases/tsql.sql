@@ -20,9 +20,8 @@ DELETE TOP (10) d FROM u d JOIN s ON s.k = d.k
 UPDATE v SET a = s.y FROM s WHERE s.k = v.k
 DELETE FROM w FROM w JOIN s ON s.k = w.k
 -- dbo.t.a, v.a <- s.y
--- dbo.t.n <- s.z
+-- dbo.t.n <- s.z, dbo.t.n
 -- changes: dbo.t, u, v, w
--- unresolved: ambiguous_column
 
 == a change through a CTE
 WITH c AS (SELECT k, ROW_NUMBER() OVER (PARTITION BY k ORDER BY o) AS n FROM t) DELETE FROM c WHERE n > 1
@@ -120,3 +119,18 @@ GO
 SELECT STUFF((SELECT ',' + y FROM u FOR XML PATH(''), TYPE).value('.', 'nvarchar(max)'), 1, 1, '') AS a INTO t
 -- t.a <- u.y
 -- reads: s
+
+== the methods of XML
+SELECT IDENTITY(int, 1, 1) AS n, x.value('(/a)[1]', 'int') AS v, r.c.value('@id', 'int') AS id
+INTO t FROM s CROSS APPLY s.y.nodes('/a') r (c)
+-- t.v <- s.x
+-- t.id <- s.y
+
+== a file as a rowset
+SELECT a INTO t FROM OPENROWSET(BULK 's3://lake/in', FORMAT = 'PARQUET') WITH (a INT) AS r
+-- t.a <- s3://lake/in.a
+
+== a query on a linked server
+SELECT a INTO t FROM OPENQUERY(remote, 'SELECT a FROM s')
+-- writes: t
+-- unresolved: opaque

@@ -34,6 +34,8 @@ def _table(tokens: Tokens, at: int, grammar: str) -> Iterator[Edit]:
         elif tokens.word(closing - 1) == ")":
             yield from ((at, at + 2, ""), (closing, closing + 1, ""))
             return
+        elif grammar == "oracle":
+            yield at, at + 1, "UNNEST"
         else:
             yield at, at + 2, "(SELECT * FROM"
         end = closing + 1
@@ -87,6 +89,23 @@ def _stream(tokens: Tokens, at: int, grammar: str) -> Iterator[Edit]:
         yield at, at + 1, ""
 
 
+def _streamed(tokens: Tokens, at: int, grammar: str) -> Iterator[Edit]:
+    """Databricks reserves the word, so there it is never a table's name."""
+    if grammar == "databricks" and tokens.word(at - 1) in ("FROM", "JOIN") and tokens.word(at + 1) == "(":
+        closing = tokens.closing(at + 1)
+        yield from ((at, at + 2, ""), (closing, closing + 1, ""))
+    elif grammar == "databricks" and at + 1 < len(tokens):
+        yield from _stream(tokens, at, grammar)
+
+
+def _bulk_rowset(tokens: Tokens, at: int, grammar: str) -> Iterator[Edit]:
+    """T-SQL's OPENROWSET(BULK 'path', ...) WITH (columns)."""
+    if tokens[at + 1 : at + 4].words == ["(", "BULK", STRING]:
+        end = tokens.closing(at + 1) + 1
+        end = tokens.closing(end + 1) + 1 if tokens[end : end + 2].words == ["WITH", "("] else end
+        yield from ((at, at + 3, "READ_FILES("), (at + 4, end, ")"))
+
+
 def _with(tokens: Tokens, at: int, grammar: str) -> Iterator[Edit]:
     """Table hints, and ClickHouse's WITH FILL."""
     if tokens.word(at + 1) == "(" and grammar != "clickhouse" and tokens.word(at - 1) != ")":
@@ -116,6 +135,8 @@ ALWAYS: dict[str, Rule] = {
     "WITHIN": _within,
     "SUBSET": _within,
     "USING": _script_names,
+    "STREAM": _streamed,
+    "OPENROWSET": _bulk_rowset,
 }
 ON_FAILURE: dict[str, Rule] = {
     "VIEW": _lateral_view,

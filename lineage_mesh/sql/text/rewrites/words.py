@@ -16,7 +16,7 @@ from lineage_mesh.sql.words import word_set
 
 _SOMETIMES_NAMES = word_set(
     """SESSION VALUES END LOCK GRANT ROLLBACK DROP CREATE ALTER DESCRIBE UNCACHE INSTALL XOR OUTER INNER GLOB
-    RLIKE REGEXP ILIKE QUALIFY LATERAL PIVOT SAMPLE FINAL KEY"""
+    RLIKE REGEXP ILIKE QUALIFY LATERAL PIVOT SAMPLE FINAL KEY WINDOW"""
 )
 
 
@@ -28,6 +28,7 @@ _PHRASES = {
     ("CURRENT", "OF", ""): "TRUE",
     ("REMOVE", "DUPLICATES"): "WHEN NOT MATCHED THEN INSERT ROW",
     ("SQL_CACHE",): "",
+    ("APPROXIMATE", "COUNT"): "COUNT",
     (":", STRING): "NULL",
 }
 
@@ -45,7 +46,7 @@ def _keyword_as_name(tokens: Tokens, at: int, grammar: str) -> Iterator[Edit]:
     """Words that sqlglot reserves and some engines do not."""
     before, word, following = tokens.word(at - 1), tokens.word(at), tokens.word(at + 1)
     if following == "(":
-        is_name_here = word == "SESSION"
+        is_name_here = word in ("SESSION", "WINDOW")
     else:
         is_name_here = following in (",", ".", "FROM", "AS", "=", ")") or (before == "FROM" and not following)
     if is_name_here and (word != "END" or before in (",", "SELECT", "AS")):

@@ -2,10 +2,7 @@
 
 from collections.abc import Iterator
 
-from lineage_mesh.sql.text.rewrites.edits import (
-    Edit,
-    Rule,
-)
+from lineage_mesh.sql.text.rewrites.edits import QUERY_STARTS, Edit, Rule, end_of_clause
 from lineage_mesh.sql.text.tokens import Tokens, is_name
 
 _HINTS_OF_WRITES = frozenset(("LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED", "QUICK", "IGNORE", "ONLY"))
@@ -59,8 +56,35 @@ def _all_of_table(tokens: Tokens, at: int, grammar: str) -> Iterator[Edit]:
         yield at - 1, at + 1, ""
 
 
+def _qualified_columns(tokens: Tokens, at: int, grammar: str) -> Iterator[Edit]:
+    """An INSERT may list its columns as t.a."""
+    opening = end_of_clause(tokens, at, "(", *QUERY_STARTS)
+    if tokens.word(opening) == "(" and tokens.word(opening + 1) not in (*QUERY_STARTS, "("):
+        for dot in range(opening, tokens.closing(opening)):
+            if tokens.word(dot) == ".":
+                yield dot - 1, dot + 1, ""
+
+
+def _delete_after_update(tokens: Tokens, at: int, grammar: str) -> Iterator[Edit]:
+    """In Oracle's MERGE."""
+    if tokens.word() == "MERGE" and tokens.word(at + 1) == "WHERE" and tokens.word(at - 1) != "THEN":
+        end = end_of_clause(tokens, at, "WHEN")
+        yield from ((at, at + 2, "WHEN MATCHED AND"), (end, end, "THEN DELETE"))
+
+
+def _error_log(tokens: Tokens, at: int, grammar: str) -> Iterator[Edit]:
+    if tokens.word(at + 1) == "ERRORS":
+        yield at, len(tokens), ""
+
+
 ALWAYS: dict[str, Rule] = {
     **dict.fromkeys(("INSERT", "UPDATE", "DELETE", "MERGE"), _write),
     **dict.fromkeys(("REPLACE", "UPSERT"), _replace),
 }
-ON_FAILURE: dict[str, Rule] = {"=": _compound_assignment, "*": _all_of_table}
+ON_FAILURE: dict[str, Rule] = {
+    "=": _compound_assignment,
+    "*": _all_of_table,
+    "INSERT": _qualified_columns,
+    "DELETE": _delete_after_update,
+    "LOG": _error_log,
+}

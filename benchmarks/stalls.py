@@ -15,7 +15,7 @@ from benchmarks.warehouse import COLUMNS, REGIONS, Warehouse
 from lineage_mesh.client import LineageClient
 from lineage_mesh.model.errors import NotFoundError
 from lineage_mesh.model.requests import Selector
-from lineage_mesh.store.fold.database import discard
+from lineage_mesh.store.derived import discard
 from tests.support.processes import Server
 
 

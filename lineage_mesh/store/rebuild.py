@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from lineage_mesh.model.errors import UnavailableError
 from lineage_mesh.model.names import NamingRules
-from lineage_mesh.store.fold.database import discard
+from lineage_mesh.store.derived import discard
 from lineage_mesh.store.graph import LiveGraph
 from lineage_mesh.store.journal import Journal
 from lineage_mesh.store.protocol import GraphStore

@@ -6,7 +6,7 @@ import msgspec
 import pytest
 
 from lineage_mesh.model.facts import FRAGMENT_BYTES
-from lineage_mesh.store.fold.database import discard
+from lineage_mesh.store.derived import discard
 from lineage_mesh.store.fold.runs import Runs
 from tests.support.events import copy, run_event
 from tests.support.graphs import Graph

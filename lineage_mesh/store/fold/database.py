@@ -1,8 +1,11 @@
-"""The fold's file. It is derived from the journal, so any doubt about it is settled by starting again."""
+"""The fold's file."""
 
 import sqlite3
 from pathlib import Path
 
+from lineage_mesh.model.names import NamingRules
+from lineage_mesh.store.derived import open_in_step
+from lineage_mesh.store.journal import Journal
 from lineage_mesh.store.sqlite import connect
 
 # Raise this whenever the tables or the meaning of the fold change.
@@ -66,28 +69,8 @@ CREATE TABLE absences (asset INTEGER, until INTEGER, since INTEGER,
 """
 
 
-def discard(path: Path) -> None:
-    for suffix in ("", "-wal", "-shm"):
-        path.with_name(path.name + suffix).unlink(missing_ok=True)
-
-
-def open_database(path: Path, recipe: str) -> sqlite3.Connection:
-    """Opens the file if it was made by this version and `recipe`; else replaces it with an empty one."""
-    recipe = f"{VERSION} {recipe}"
-    connection = None
-    try:
-        connection = _connect(path)
-        if connection.execute("SELECT recipe FROM progress").fetchone() == (recipe,):
-            return connection
-    except sqlite3.DatabaseError:
-        pass  # new, half made or damaged
-    if connection is not None:
-        connection.close()
-    discard(path)
-    connection = _connect(path)
-    connection.executescript(f"BEGIN; {_SCHEMA} COMMIT;")
-    connection.execute("INSERT INTO progress VALUES (?, 0, x'')", (recipe,))
-    return connection
+def open_database(path: Path, journal: Journal, rules: NamingRules) -> sqlite3.Connection:
+    return open_in_step(journal, path, f"{VERSION} {journal.id} {rules!r}", _SCHEMA, _connect)
 
 
 def _connect(path: Path) -> sqlite3.Connection:

@@ -1,9 +1,7 @@
 """Applies facts to the fold's file, a batch to a transaction. Node and aggregator run the same code."""
 
-import sqlite3
 import threading
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 import msgspec
 
@@ -13,7 +11,7 @@ from lineage_mesh.model.names import NamingRules
 from lineage_mesh.store.fold.assets import Assets
 from lineage_mesh.store.fold.bindings import Bindings
 from lineage_mesh.store.fold.contents import Contents, UnfoldableError
-from lineage_mesh.store.fold.database import discard, open_database
+from lineage_mesh.store.fold.database import open_database
 from lineage_mesh.store.fold.dictionaries import ColumnNames, Labels, Places, Writers
 from lineage_mesh.store.fold.events import Events
 from lineage_mesh.store.fold.incarnations import Incarnations
@@ -38,7 +36,7 @@ class Fold:
     def __init__(self, journal: Journal, rules: NamingRules) -> None:
         self._journal = journal
         self.path = journal.path.with_name("graph.db")
-        self._db = db = _open_in_step(self.path, journal, rules)
+        self._db = db = open_database(self.path, journal, rules)
         self.places = Places()
         self.columns = ColumnNames(db)
         self.labels = Labels(db)
@@ -155,15 +153,3 @@ class Fold:
         self._timelines.settle()
         for dictionary in (self.assets, self.columns, self.labels, self.writers):
             dictionary.save()
-
-
-def _open_in_step(path: Path, journal: Journal, rules: NamingRules) -> sqlite3.Connection:
-    """A journal restored from a backup is behind the file, which must then be made again."""
-    recipe = f"{journal.id} {rules!r}"
-    db = open_database(path, recipe)
-    position, digest = db.execute("SELECT position, digest FROM progress").fetchone()
-    if position == 0 or [fact.log.digest for fact in journal.read_after(position - 1, 1, 1)] == [digest]:
-        return db
-    db.close()
-    discard(path)
-    return open_database(path, recipe)

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 
 import msgspec
 
-from lineage_mesh.store.fold.database import discard
+from lineage_mesh.store.derived import discard
 from lineage_mesh.store.nebula.subjects import Part, Topic, Values
 from lineage_mesh.store.sqlite import connect, insert_rows, transaction
 

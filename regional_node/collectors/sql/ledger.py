@@ -9,15 +9,16 @@ from typing import NamedTuple
 import msgspec
 
 from lineage_mesh.model.facts import digest, encode
-from lineage_mesh.store.fold.database import discard
+from lineage_mesh.store.derived import open_in_step
 from lineage_mesh.store.journal import Journal
-from lineage_mesh.store.sqlite import connect, insert_rows, transaction
+from lineage_mesh.store.sqlite import insert_rows, transaction
 from regional_node.collectors.sql.schemas import History, Moment, history_digest, schema_digest
 from regional_node.collectors.sql.work import Fed, FileVersion, Neighbours
 
 _VERSION = 1
 _SCHEMA = """
-CREATE TABLE progress (recipe TEXT, position INTEGER, digest BLOB, cursor INTEGER, generation INTEGER);
+CREATE TABLE progress (recipe TEXT, position INTEGER, digest BLOB,
+    cursor INTEGER DEFAULT 0, generation INTEGER DEFAULT 0);
 CREATE TABLE scripts (origin BLOB PRIMARY KEY, facts BLOB, moment BLOB) WITHOUT ROWID;
 CREATE TABLE watches (origin BLOB, name TEXT, history BLOB, schema BLOB,
     PRIMARY KEY (origin, name)) WITHOUT ROWID;
@@ -58,7 +59,9 @@ class Ledger:
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
         self._lock = threading.RLock()
-        self._db = _open_in_step(journal)
+        self._db = open_in_step(
+            journal, journal.path.with_name("sql.db"), f"{_VERSION} {journal.id}", _SCHEMA
+        )
         self.cursor: int
         self.generation: int  # the highest given out
         self.cursor, self.generation = self._db.execute("SELECT cursor, generation FROM progress").fetchone()
@@ -195,23 +198,3 @@ class Ledger:
 
 def _digest(neighbours: Neighbours) -> bytes:
     return digest(encode((sorted(neighbours.fed_before), *neighbours[1:])))
-
-
-def _open_in_step(journal: Journal) -> sqlite3.Connection:
-    """The file is made again unless the journal still holds all that it has seen."""
-    path, recipe = journal.path.with_name("sql.db"), f"{_VERSION} {journal.id}"
-    db = None
-    try:
-        db = connect(path)
-        made_by, position, seen = db.execute("SELECT recipe, position, digest FROM progress").fetchone()
-        if made_by == recipe and seen == journal.digest_at(position):
-            return db
-    except (sqlite3.DatabaseError, TypeError):
-        pass  # new, half made or damaged
-    if db is not None:
-        db.close()
-    discard(path)
-    db = connect(path)
-    db.executescript(f"BEGIN; {_SCHEMA} COMMIT;")
-    db.execute("INSERT INTO progress VALUES (?, 0, x'', 0, 0)", (recipe,))
-    return db

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test test-interop test-nebula record-nebula bench lint generate lock clean
+.PHONY: install web demo test test-web chaos simulate test-interop test-nebula record-nebula bench lint generate lock clean
 
 install: $(INSTALLED)
 
@@ -13,14 +13,35 @@ $(INSTALLED): pyproject.toml requirements.lock
 	$(BIN)/pip install --quiet --no-deps --editable .
 	touch $@
 
+web:
+	@scripts/build-web
+
 # Without nats-server the demo falls back to the in-process bus; the tests need the real one.
+# Without Node.js it runs too, and its page says what is missing.
 demo: install
 	@scripts/ensure-nats || true
+	@scripts/build-web || true
 	$(BIN)/lineage-mesh demo $(ARGS)
 
 test: install
 	@scripts/ensure-nats
-	$(BIN)/pytest $(ARGS)
+	@scripts/ensure-prometheus
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+# ESLint, tsc, and the page in real Chromium against the demo.
+test-web: install web
+	@scripts/ensure-nats
+	@scripts/ensure-web
+	@scripts/ensure-chromium
+	cd web && npm run --silent lint && npx --no-install tsc && npm run --silent e2e -- $(ARGS)
+
+# Real processes under load go through each fault. The files run side by side, as they mostly wait.
+chaos: install
+	@scripts/ensure-nats
+	$(BIN)/pytest tests/chaos --numprocesses 3 --dist loadfile $(ARGS)
+
+simulate: install
+	$(BIN)/python -m tests.simulation $(ARGS)
 
 # Real dbt, Kafka, Spark, Hive and Iceberg, fetched into .tools/.
 # Jars are fetched here, so that no test times out on them.
@@ -41,7 +62,8 @@ test-nebula record-nebula: export LINEAGE_MESH_TEST_NEBULA = $(or $(NEBULA),$(er
 
 test-nebula: install
 	@scripts/ensure-nats
-	$(BIN)/pytest tests/nebula tests/graph tests/mesh $(ARGS)
+	$(BIN)/pytest --timeout 900 \
+		tests/nebula tests/graph tests/mesh tests/analyses tests/tasks tests/history tests/traces $(ARGS)
 
 record-nebula: install
 	$(BIN)/python -m tests.nebula.recording
@@ -68,4 +90,4 @@ lock:
 		pyproject.toml --output-file requirements.lock
 
 clean:
-	rm -rf .venv .tools dist
+	rm -rf .venv .tools dist web/node_modules lineage_mesh/web/static

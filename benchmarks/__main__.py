@@ -4,7 +4,8 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import catalogs, ingest, marquez, postgres, stalls, traces, walks
+from benchmarks import catalogs, ingest, marquez, postgres, retention, security, stalls, traces, walks
+from benchmarks.analyses import annotations, changes, exports, impact, incidents, quality, tags, usage
 from benchmarks.mesh import running_mesh
 from benchmarks.report import heading
 from benchmarks.warehouse import Warehouse
@@ -16,6 +17,13 @@ MEASURES = {
     "largest": walks.largest,
     "typical": walks.typical,
     "beside": stalls.beside_a_huge_walk,
+    "impact": impact.measure,
+    "incidents": incidents.measure,
+    "changes": changes.measure,
+    "tags": tags.measure,
+    "usage": usage.measure,
+    "exports": exports.measure,
+    "quality": quality.measure,
     "throughput": ingest.throughput,
     "latency": ingest.latency,
     "bus": ingest.bus_bytes,
@@ -24,6 +32,7 @@ MEASURES = {
     "rebuild": stalls.during_a_rebuild,
     "history": ingest.long_history,
     "postgres": postgres.compare,
+    "annotations": annotations.measure,  # last, as it leaves a long history
 }
 
 
@@ -59,8 +68,25 @@ def _traces(folder: Path, edges: int, scale: float) -> None:
         traces.measure(Path(scratch), edges // 2)
 
 
+def _retention(folder: Path, edges: int, scale: float) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        retention.measure(Path(scratch), scale)
+
+
+def _security(folder: Path, edges: int, scale: float) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        security.measure(Path(scratch), edges, scale)
+
+
 # These load meshes of their own.
-VARIANTS = {"mixed": _mixed, "growth": _growth, "catalogs": _catalogs, "traces": _traces}
+VARIANTS = {
+    "mixed": _mixed,
+    "growth": _growth,
+    "catalogs": _catalogs,
+    "traces": _traces,
+    "security": _security,
+    "retention": _retention,
+}
 
 
 def main() -> None:

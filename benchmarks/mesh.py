@@ -6,8 +6,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import count, cycle, islice
 from pathlib import Path
+from typing import NamedTuple
 
 import uvloop
+import zstandard
 
 from benchmarks.report import memory, row
 from benchmarks.traffic import BATCH, batches, post_all
@@ -15,8 +17,13 @@ from benchmarks.warehouse import REGIONS, Warehouse
 from tests.support.processes import Mesh, Server
 
 
-def send_warehouse(warehouse: Warehouse, urls: Mapping[str, str]) -> int:
-    """Returns the number of column edges."""
+class Loading(NamedTuple):
+    edges: int  # between columns
+    started: float  # on time.monotonic, which processes share
+
+
+def send_warehouse(warehouse: Warehouse, urls: Mapping[str, str]) -> Loading:
+    """The events are made beforehand, and kept compressed, so that the servers have the cores."""
     edges = 0
 
     def events(region: str) -> Iterator[bytes]:
@@ -26,10 +33,14 @@ def send_warehouse(warehouse: Warehouse, urls: Mapping[str, str]) -> int:
             yield warehouse.event(job)
 
     async def send() -> None:
-        await asyncio.gather(*(post_all(url, BATCH, batches(events(r), 150), 1) for r, url in urls.items()))
+        await asyncio.gather(
+            *(post_all(url, BATCH, map(zstandard.decompress, bodies[it]), 1) for it, url in urls.items())
+        )
 
+    bodies = {it: [zstandard.compress(body, 1) for body in batches(events(it), 150)] for it in urls}
+    started = time.monotonic()
     uvloop.run(send())
-    return edges
+    return Loading(edges, started)
 
 
 class LoadedMesh:
@@ -56,12 +67,11 @@ class LoadedMesh:
         if self.is_loaded:
             self.settle()
             return
-        started = time.perf_counter()
-        self.report_loading(send_warehouse(self.warehouse, self.urls), started)
+        self.report_loading(*send_warehouse(self.warehouse, self.urls))
 
     def report_loading(self, edges: int, started: float) -> None:
         self.settle()
-        seconds = time.perf_counter() - started
+        seconds = time.monotonic() - started
         row(
             "New lineage, until the aggregator shows it",
             f"{edges / seconds:,.0f} edges/s ({edges:,} in {seconds:.0f} s)",

@@ -13,7 +13,7 @@ from benchmarks.traffic import Sent
 from benchmarks.walks import PAUSE_SECONDS, elsewhere, steady_ingest, typical_times
 from benchmarks.warehouse import COLUMNS, REGIONS, Warehouse
 from lineage_mesh.client import LineageClient
-from lineage_mesh.model.errors import NotFoundError
+from lineage_mesh.model.errors import NotFoundError, UnavailableError
 from lineage_mesh.model.requests import Selector
 from lineage_mesh.store.derived import discard
 from tests.support.processes import Server
@@ -56,12 +56,15 @@ def beside_a_huge_walk(mesh: LoadedMesh, scale: float) -> None:
 def _probe(server: Server, warehouse: Warehouse, done: Callable[[], bool], during: str) -> None:
     """Times health checks, and walks from the tables that are loaded first."""
     chance, small, health = random.Random(1), [], []
-    while not (small and done()):
-        start = warehouse.selector(warehouse.per_layer + 3 * chance.randrange(30), chance.randrange(COLUMNS))
-        with contextlib.suppress(NotFoundError):
-            small.append(timed(partial(server.client.upstream, start))[0])
-        health.append(_health(server))
-        time.sleep(5 * PAUSE_SECONDS)
+    with LineageClient(server.grpc, attempts=1) as client:
+        while not (small and done()):
+            start = warehouse.selector(
+                warehouse.per_layer + 3 * chance.randrange(30), chance.randrange(COLUMNS)
+            )
+            with contextlib.suppress(NotFoundError, UnavailableError):
+                small.append(timed(partial(client.upstream, start))[0])
+            health.append(_health(server))
+            time.sleep(5 * PAUSE_SECONDS)
     row(f"Small walk {during}", percentiles(small))
     row(f"Health check {during}", percentiles(health))
 
@@ -90,6 +93,5 @@ def load_while_probing(mesh: LoadedMesh) -> None:
         mesh.settle()
         return
     with elsewhere(send_warehouse, mesh.warehouse, mesh.urls) as sending:
-        started = time.perf_counter()
         _probe(mesh.hub, mesh.warehouse, sending.done, "while the aggregator loads")
-    mesh.report_loading(sending.result(), started)
+    mesh.report_loading(*sending.result())

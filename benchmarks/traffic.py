@@ -36,11 +36,13 @@ async def post_all(
     connections: int,
     rate: float | None = None,
     media_type: str = "application/json",
+    token: str = "",
 ) -> list[Sent]:
     """As fast as answers come; or at `rate` a second, where a late start counts as waiting."""
     address = urlsplit(url)
     queue, sent, started = enumerate(bodies), [], time.monotonic()
     head = f"POST {path} HTTP/1.1\r\nHost: {address.netloc}\r\nContent-Type: {media_type}\r\n".encode()
+    head += f"Authorization: Bearer {token}\r\n".encode() if token else b""
 
     async def connection() -> None:
         reader, writer = await asyncio.open_connection(address.hostname, address.port)

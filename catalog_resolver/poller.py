@@ -45,6 +45,7 @@ class Outcome:
 class Poller:
     def __init__(self, settings: CatalogSettings, graph: LiveGraph, recorder: Recorder) -> None:
         self.settings = settings
+        self.failures = 0
         self._graph = graph
         self._recorder = recorder
         self._describer = Describer(settings, graph.fold.assets.rules)
@@ -129,6 +130,7 @@ class Poller:
         else:
             if outcome.changes:
                 self.health = msgspec.structs.replace(self.health, tables=self._recorder.table_count())
+        self.failures += bool(outcome.failures)
 
     def _refresh(self) -> None:
         began, outcome, awaited = now(), Outcome(), len(self._awaiting_refresh)
@@ -142,6 +144,7 @@ class Poller:
             self._back_off()
         else:
             self._backoff, self._due = 0.0, time.monotonic() + self.settings.refresh_seconds
+        self.failures += bool(outcome.failures)
         self._report(outcome.failure, None if outcome.failures else began)
         if outcome.changes:
             log.info("catalog_changed", catalog=self.settings.name, changes=outcome.changes)

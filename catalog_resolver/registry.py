@@ -18,7 +18,7 @@ def backend(kind: str) -> type[Catalog]:
         found = entry.load()
     except Exception as error:
         if isinstance(error, ImportError) and entry.module.startswith(f"{__package__}."):
-            raise ConfigError(f"this type needs more packages: pip install 'lineage-mesh[{kind}]'") from None
+            raise ConfigError(f"this type needs more packages: in a clone, pip install '.[{kind}]'") from None
         raise ConfigError(f"{entry.value} cannot be loaded: {type(error).__name__}: {error}") from None
     if not (isinstance(found, type) and issubclass(found, Catalog)):
         raise ConfigError(f"{entry.value} is not a subclass of catalog_resolver.protocol.Catalog")

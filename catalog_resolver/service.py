@@ -59,6 +59,10 @@ class CatalogService:
             for poller in self._pollers.values():
                 poller.stop()
 
+    @property
+    def pollers(self) -> list[Poller]:
+        return list(self._pollers.values())
+
     def health(self) -> Mapping[str, CatalogHealth]:
         return {name: poller.health for name, poller in self._pollers.copy().items()}
 

@@ -7,14 +7,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
 
-from lineage_mesh.model.names import REGION_PATTERN, REGION_RULE
+from lineage_mesh.api.settings import Region
 from lineage_mesh.store.fold.catalog_entries import FILE
-
-
-def _region(region: str) -> str:
-    if not re.fullmatch(REGION_PATTERN, region):
-        raise ValueError(f"{region!r} {REGION_RULE}")
-    return region
 
 
 def _name(name: str) -> str:
@@ -59,7 +53,7 @@ class CatalogSettings(BaseModel):
 
     name: Annotated[str, AfterValidator(_name)]
     type: str
-    region: Annotated[str, AfterValidator(_region)]
+    region: Region
     namespace: Text  # under which jobs name its tables
     asked_by: Literal["aggregator", "node"] | None = None
     databases: Texts = ("*",)

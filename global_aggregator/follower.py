@@ -1,153 +1,170 @@
-"""Follows every region: applies its deltas in order and once, and pulls what the bus has lost."""
+"""Follows every region: applies its deltas in order and once, and has what the bus loses repaired."""
 
 import asyncio
 import contextlib
 import re
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Iterable, Mapping
+from datetime import UTC, datetime
 from functools import partial
 
 import structlog
 
+from global_aggregator.nodes import Nodes
+from global_aggregator.repair import Repair
+from global_aggregator.replica import Replica
+from global_aggregator.settings import AggregatorSettings
 from lineage_mesh.api.process import keep_running
 from lineage_mesh.bus.protocol import Bus, BusError, Delivery
 from lineage_mesh.bus.tasks import cancel_all
-from lineage_mesh.model.answers import Gap
+from lineage_mesh.model.answers import Gap, RegionStatus
 from lineage_mesh.model.errors import InvalidInputError, UnavailableError
+from lineage_mesh.model.freshness import Freshness
 from lineage_mesh.model.names import REGION_PATTERN
-from lineage_mesh.model.replication import Delta, Freshness, Verdict
+from lineage_mesh.model.replication import Delta, Verdict
 from lineage_mesh.store.graph import LiveGraph
-from lineage_mesh.v1.delta_pb2 import RepairRequest
+from lineage_mesh.store.journal import AGGREGATOR
 from lineage_mesh.wire.deltas import decode_delta, decode_heartbeat
 
 _DISCOVERY_SECONDS = 2.0
-_RETRY_SECONDS = 0.25
-# A log that is behind and has not moved for this long is not coming by the stream.
-_STALL_SECONDS = 1.0
+_RETRY_SECONDS = 0.5
+# Deltas past a gap that nobody fills would in the end be all that the stream delivers.
+_POSTPONED_SECONDS = 60.0
 
 log = structlog.get_logger()
 
 
 class Follower:
-    def __init__(self, graph: LiveGraph, bus: Bus, stale_after: float) -> None:
-        self._graph = graph
-        self._journal = graph.journal
-        self._bus = bus
-        self.freshness = Freshness(time.monotonic(), stale_after)
-        self._known_heads: dict[str, dict[bytes, int]] = {}
-        self._diverged: dict[bytes, str] = {}
+    def __init__(
+        self,
+        graph: LiveGraph,
+        bus: Bus,
+        settings: AggregatorSettings,
+        expected: Callable[[], Iterable[str]],
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self.graph = graph
+        self.bus = bus
+        self.clock = clock
+        self.started = clock()
+        self.replicas: dict[str, Replica] = {}
+        self._settings = settings
+        self._expected = expected
+        self._blocked: dict[bytes, tuple[int, float]] = {}  # of a log with a gap: its head, since when
+        self._applied: object = None  # the last that was asked about, and the same by region
+        self._counts: dict[str, dict[bytes, int]] = {}
         self._tasks: list[asyncio.Task[None]] = []
         self._closed = False
 
+    def regions(
+        self, applied: Mapping[bytes, tuple[str, int]], every_log: bool = False
+    ) -> tuple[RegionStatus, ...]:
+        if applied is not self._applied:
+            self._applied, self._counts = applied, {}
+            for log_id, (region, count) in applied.items():
+                self._counts.setdefault(region, {})[log_id] = count
+        counts = self._counts
+        heard = (region for region, replica in self.replicas.items() if replica.freshness.peers)
+        now, wall_time = self.clock(), datetime.now(UTC)
+        return tuple(
+            self._freshness(region).status(
+                counts.get(region, {}), self.graph.journal.heads, now, every_log, wall_time
+            )
+            for region in sorted({*counts, *heard, *self._expected()} - {AGGREGATOR})
+        )
+
     def gaps(self) -> list[Gap]:
-        return [
-            Gap("diverged_log", f"{region}: log {log_id.hex()}") for log_id, region in self._diverged.items()
-        ]
+        return [gap for replica in self.replicas.values() for gap in replica.gaps()]
+
+    def problems(self) -> list[Gap]:
+        return [problem for replica in self.replicas.values() for problem in replica.problems()]
+
+    async def run(self) -> None:
+        await self.bus.watch_heartbeats(self._on_heartbeat)
+        while True:
+            await self.discover()
+            # Only so many heartbeats are remembered, so they are checked even when nobody asks.
+            self.regions(self.graph.progress.applied)
+            await asyncio.sleep(_DISCOVERY_SECONDS if self.bus.connected else _RETRY_SECONDS)
 
     async def discover(self) -> None:
-        """Regions are found by their heartbeats, and by their streams in case the node is down."""
-        await self._bus.watch_heartbeats(self._on_heartbeat)
-        while True:
-            try:
-                for region in await self._bus.regions():
-                    self._follow(region)
-                await asyncio.sleep(_DISCOVERY_SECONDS)
-            except BusError:
-                await asyncio.sleep(_RETRY_SECONDS)
+        """Regions are found by their heartbeats, and in these ways in case the node is down."""
+        for region in sorted({*self._expected(), *(it.region for it in self.graph.journal.heads.values())}):
+            self._follow(region)
+        with contextlib.suppress(BusError):
+            for region in sorted(await self.bus.regions()):
+                self._follow(region)
 
     async def close(self) -> None:
         self._closed = True
         await cancel_all(self._tasks)
 
-    def _follow(self, region: str) -> None:
-        if not self._closed and region not in self._known_heads and re.fullmatch(REGION_PATTERN, region):
-            self._known_heads[region] = {}
-            for job in (self._consume, self._repair):
-                self._tasks.append(asyncio.create_task(keep_running(partial(job, region))))
+    def _freshness(self, region: str) -> Freshness:
+        if replica := self.replicas.get(region):
+            return replica.freshness
+        settings = self._settings
+        return Freshness(region, self.started, settings.stale_after_seconds, settings.forget_node_seconds)
+
+    def _follow(self, region: str) -> Replica | None:
+        if not self._closed and region not in self.replicas and re.fullmatch(REGION_PATTERN, region):
+            replica = self.replicas[region] = Replica(region, self.graph, self._freshness(region), self.clock)
+            for job in (partial(self._consume, replica), Repair(replica, Nodes(replica, self.bus)).run):
+                self._tasks.append(asyncio.create_task(keep_running(job)))
             log.info("following", region=region)
+        return self.replicas.get(region)
 
     def _on_heartbeat(self, region: str, data: bytes) -> None:
-        self._follow(region)
-        if region not in self._known_heads:
-            return
-        try:
-            heads = decode_heartbeat(region, data)
-        except InvalidInputError as error:
-            log.warning("heartbeat_dropped", region=region, cause=str(error))
-            return
-        self.freshness.heard(region, {each.log_id: each.head for each in heads}, time.monotonic())
-        for theirs in heads:
-            known = self._known_heads[region]
-            known[theirs.log_id] = max(theirs.head, known.get(theirs.log_id, 0))
-            ours = self._journal.heads.get(theirs.log_id)
-            if ours is not None and ours.head == theirs.head:
-                self._note_agreement(region, theirs.log_id, ours == theirs)
+        if replica := self._follow(region):
+            try:
+                replica.heard(decode_heartbeat(region, data))
+            except InvalidInputError as error:
+                log.warning("heartbeat_dropped", region=region, cause=str(error))
 
-    def _note_agreement(self, region: str, log_id: bytes, agrees: bool) -> None:
-        if agrees:
-            self._diverged.pop(log_id, None)
-        elif log_id not in self._diverged:
-            self._diverged[log_id] = region
-            log.error("log_diverged", region=region, log=log_id.hex())
-
-    def _held(self, log_id: bytes) -> int:
-        return held.head if (held := self._journal.heads.get(log_id)) else 0
-
-    async def _consume(self, region: str) -> None:
+    async def _consume(self, replica: Replica) -> None:
         while True:
             try:
-                deliveries = await self._bus.fetch_deltas(region, f"aggregator_{self._journal.id}")
-                if deliveries:
-                    for reply in await asyncio.to_thread(self._store, region, deliveries):
-                        await reply()
+                consumer = f"aggregator_{self.graph.journal.copy_id}"
+                if deliveries := await self.bus.fetch_deltas(replica.region, consumer):
+                    await self._store(replica, deliveries)
             except BusError:
                 await asyncio.sleep(_RETRY_SECONDS)
 
-    def _store(self, region: str, deliveries: list[Delivery]) -> list[Callable[[], Awaitable[None]]]:
-        """Commits what applies, and returns what to tell the bus about each delivery."""
-        replies = []
-        readable: list[tuple[Delta, Delivery]] = []
-        for delivery in deliveries:
-            try:
-                readable.append((decode_delta(region, delivery.data), delivery))
-            except InvalidInputError as error:
-                # Heartbeats show what it should have held, and repair fetches that.
-                log.warning("delta_dropped", region=region, cause=str(error))
-                replies.append(delivery.acknowledge)
-        readable.sort(key=lambda pair: pair[0].first)
-        verdicts = self._apply([delta for delta, _ in readable])
+    async def _store(self, replica: Replica, deliveries: list[Delivery]) -> None:
+        """Commits what applies, and only then tells the bus."""
+        readable, corrupt = await asyncio.to_thread(_decode, replica.region, deliveries)
+        replica.counts["corrupt"] += len(corrupt)
+        # Heartbeats show what a corrupt one should have held, and repair fetches that.
+        replies = [delivery.acknowledge for delivery in corrupt]
+        try:
+            verdicts = await replica.apply([delta for delta, _ in readable])
+        except UnavailableError:
+            for _, delivery in readable:
+                await delivery.postpone()
+            await asyncio.sleep(_RETRY_SECONDS)
+            return
         for (delta, delivery), verdict in zip(readable, verdicts, strict=True):
+            replica.counts[verdict.name.lower()] += 1
             if verdict == Verdict.DIVERGED:
-                log.warning(
-                    "delta_dropped", region=region, cause=f"it does not continue log {delta.log_id.hex()}"
-                )
-            replies.append(delivery.postpone if verdict == Verdict.GAP else delivery.acknowledge)
-        return replies
+                cause = f"it does not continue log {delta.log_id.hex()}"
+                log.warning("delta_dropped", region=replica.region, cause=cause)
+            awaited = verdict == Verdict.GAP and self._may_be_filled(replica, delta.log_id)
+            replies.append(delivery.postpone if awaited else delivery.acknowledge)
+        for reply in replies:
+            await reply()
 
-    def _apply(self, deltas: list[Delta]) -> list[Verdict]:
-        verdicts = self._journal.apply(deltas)
-        self._graph.notify()
-        return verdicts
+    def _may_be_filled(self, replica: Replica, log_id: bytes) -> bool:
+        head, now = replica.held(log_id).head, self.clock()
+        if self._blocked.get(log_id, (None,))[0] != head:
+            self._blocked[log_id] = (head, now)
+        return now - self._blocked[log_id][1] < _POSTPONED_SECONDS
 
-    async def _repair(self, region: str) -> None:
-        while True:
-            heads = self._known_heads[region]
-            behind = {
-                log_id: self._held(log_id) for log_id, head in heads.items() if self._held(log_id) < head
-            }
-            await asyncio.sleep(_STALL_SECONDS if behind else _RETRY_SECONDS)
-            for log_id, held in behind.items():
-                if self._held(log_id) == held:
-                    with contextlib.suppress(BusError, InvalidInputError, UnavailableError):
-                        await self._pull(region, log_id, heads[log_id])
 
-    async def _pull(self, region: str, log_id: bytes, head: int) -> None:
-        first = self._held(log_id) + 1
-        while (held := self._held(log_id)) < head:
-            request = RepairRequest(log_id=log_id, first=held + 1, max_bytes=self._bus.max_message_bytes)
-            reply = await self._bus.request_repair(region, request.SerializeToString())
-            [verdict] = await asyncio.to_thread(lambda data: self._apply([decode_delta(region, data)]), reply)
-            self._note_agreement(region, log_id, verdict != Verdict.DIVERGED)
-            if self._held(log_id) == held:
-                return
-        log.info("repaired", region=region, log=log_id.hex(), first=first, last=held)
+def _decode(region: str, deliveries: list[Delivery]) -> tuple[list[tuple[Delta, Delivery]], list[Delivery]]:
+    readable, corrupt = [], []
+    for delivery in deliveries:
+        try:
+            readable.append((decode_delta(region, delivery.data), delivery))
+        except InvalidInputError as error:
+            log.warning("delta_dropped", region=region, cause=str(error))
+            corrupt.append(delivery)
+    return sorted(readable, key=lambda pair: pair[0].first), corrupt

@@ -15,7 +15,7 @@ from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 from lineage_mesh import __version__
 from lineage_mesh.client import LineageClient
-from lineage_mesh.model.errors import InvalidInputError
+from lineage_mesh.model.errors import SCOPE, ForbiddenError, InvalidInputError
 
 __all__ = ["Dataset", "Emitter", "InputColumn", "Run", "RunRef"]
 
@@ -210,9 +210,8 @@ class Run:
         event = f"the {event_type} event of {self.ref.job}"
         if receipt.errors:
             problem = receipt.errors[0]
-            raise InvalidInputError(
-                f"{problem.reason} (the node rejected {event})", field=problem.field or None
-            )
+            kind = ForbiddenError if problem.field == SCOPE else InvalidInputError
+            raise kind(f"{problem.reason} (the node rejected {event})", field=problem.field or None)
         for problem in receipt.warnings:
             _log.warning("the node could not use %s in %s: %s", problem.field, event, problem.reason)
 

@@ -6,12 +6,11 @@ from typing import Any
 
 import msgspec
 
-from lineage_mesh.api.grpc_services import Context, abort, errors_as_statuses, optional_time
+from lineage_mesh.api.grpc_services import Context, errors_as_statuses, fail, optional_time
 from lineage_mesh.model.answers import Receipt
 from lineage_mesh.v1 import ingest_pb2
 from lineage_mesh.wire.messages import to_fields, to_message
 from lineage_mesh.wire.scripts import from_script_message
-from lineage_mesh.wire.statuses import to_status
 from regional_node.ingest import Ingest, first_error
 
 
@@ -89,5 +88,5 @@ def _as_json(request: ingest_pb2.DeclareEdgesRequest) -> bytes:
 async def _unless_all_rejected(receipt: Receipt, context: Context) -> ingest_pb2.Receipt:
     message = to_message(receipt, ingest_pb2.Receipt())
     if receipt.rejected and not receipt.accepted:
-        await abort(context, to_status(first_error(receipt), message))
+        await fail(context, first_error(receipt), message)
     return message

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Request, Response
 
 from lineage_mesh.api.http import answers, documented, json_response
 from lineage_mesh.model.answers import Problem, Receipt, SqlReceipt
-from lineage_mesh.model.errors import InvalidInputError, TooLargeError
+from lineage_mesh.model.errors import SCOPE, InvalidInputError, TooLargeError
 from lineage_mesh.wire.documents import split_documents
 from regional_node.collectors.declared import Declaration
 from regional_node.http_bodies import raw_body
@@ -87,7 +87,7 @@ def ingest_routes(ingest: Ingest) -> APIRouter:
         summary = BatchSummary(receipt.accepted + len(failed), receipt.accepted, len(failed), 0, len(failed))
         status = "success" if not failed else "partial_success" if receipt.accepted else "failed"
         answer = BatchReceipt(status, summary, failed, receipt.duplicates, receipt.warnings, receipt.position)
-        return json_response(answer, 400 if status == "failed" else 200)
+        return json_response(answer, 200 if status != "failed" else 403 if failed[0].field == SCOPE else 400)
 
     @router.post(
         "/v1/lineage/events",

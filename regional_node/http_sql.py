@@ -82,4 +82,4 @@ def _script(given: object, defaults: dict[str, Any]) -> SqlScript | InvalidInput
         problem = invalid(error, "script")
         return InvalidInputError(problem.message, field=(problem.field or "").removeprefix("script."))
     except InvalidInputError as error:
-        return error
+        return error.detached()

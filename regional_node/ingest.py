@@ -14,9 +14,13 @@ from prometheus_client import CollectorRegistry, Counter
 
 from lineage_mesh.analysis import admission
 from lineage_mesh.analysis.view import View
+from lineage_mesh.api.access.visits import audited_changes, note_receipt, read_scope, write_scope
+from lineage_mesh.api.metrics import start_at_zero
 from lineage_mesh.api.queries import Queries, now
+from lineage_mesh.api.redaction import without_quotations
+from lineage_mesh.model.access import Scope
 from lineage_mesh.model.answers import Gap, Problem, Receipt
-from lineage_mesh.model.errors import InvalidInputError, UnavailableError
+from lineage_mesh.model.errors import SCOPE, ForbiddenError, InvalidInputError, LineageError, UnavailableError
 from lineage_mesh.model.facts import Name
 from lineage_mesh.store.journal import Entry
 from regional_node.collectors import declared
@@ -26,6 +30,7 @@ from regional_node.collectors.sql.service import SqlService
 from regional_node.collectors.sql.settings import SqlSettings
 from regional_node.collectors.traces.service import TraceService
 from regional_node.collectors.traces.settings import TraceSettings
+from regional_node.write_scopes import WriteScopes, note_entries, written_by_sql, written_in, written_with
 
 T = TypeVar("T")
 
@@ -87,7 +92,7 @@ class Ingest:
         self._journal = queries.graph.journal
         self._on_commit = on_commit
         self.intake = Intake(max_pending)
-        self._collector = OpenLineageCollector()
+        self._collector = OpenLineageCollector(checks_sql=True)
         self._parser = ThreadPoolExecutor(2, "collect")
         self._writer = ThreadPoolExecutor(1, "journal")
         self._waiting: list[tuple[Sequence[Entry], asyncio.Future[list[bool]]]] = []
@@ -99,9 +104,13 @@ class Ingest:
             ["kind", "outcome"],
             registry=registry,
         )
-        self.sql = SqlService(sql or SqlSettings(), self._graph, self._commit, registry)
-        self.dbt = DbtService(self._graph, self._commit, self.sql)
-        self.traces = TraceService(traces or TraceSettings(), self._graph, self._commit, self.sql, registry)
+        start_at_zero(self._items, ("openlineage", "dbt", "declared"), ("stored", "duplicate", "rejected"))
+        self.sql = SqlService(sql or SqlSettings(), self._graph, self.commit, registry)
+        self.dbt = DbtService(self._graph, self.commit, self.sql)
+        self.traces = TraceService(traces or TraceSettings(), self._graph, self.commit, self.sql, registry)
+        self._scopes = WriteScopes(queries)
+        self.sql.vet, self.dbt.vet = self._scopes.vet_sql, self._scopes.vet_projects
+        self.traces.vet = self._scopes.vet_spans
 
     async def close(self) -> None:
         if self._committing is not None:
@@ -120,7 +129,9 @@ class Ingest:
         fresh: list[bool] = []
         for indices, size in _slices(events):
             collected = await self.offload(size, partial(self._collect, events, indices))
-            fresh += await self._commit(collected.entries)
+            if scope := write_scope():
+                collected = await self._within(scope, collected, indices)
+            fresh += await self.commit(collected.entries)
             errors += collected.errors
             warnings += collected.warnings[: _LISTED_WARNINGS - len(warnings)]
         return self._receipt("openlineage", len(fresh), fresh.count(False), errors, warnings)
@@ -157,7 +168,10 @@ class Ingest:
                 entry = await self.offload(
                     len(raw), lambda: declared.to_journal(request, admitted, now(), ended)
                 )
-                [fresh] = await self._commit([entry])
+                if write_scope():
+                    written = await self.offload(len(raw), lambda: written_in(entry))
+                    await self._scopes.vet([written_with(written, set(ended))])
+                [fresh] = await self.commit([entry])
         refusals = [
             Problem(index, f"edges[{index}]", f"would close the cycle {cycle}; set allow_cycles to accept it")
             for index, cycle in cycles.items()
@@ -170,13 +184,31 @@ class Ingest:
             warnings.append(Problem(errors[0].index, "edges", reason))
         return self._receipt("declared", len(admitted), 0 if fresh else len(admitted), errors, warnings)
 
+    async def _within(self, scope: Scope, collected: _Collected, indices: range) -> _Collected:
+        """Rejects the events that write outside the scope, be it by the SQL in their facets."""
+        entries, errors, warnings = collected
+        writes = await asyncio.to_thread(self._scopes.written_by_events, entries)
+        with_sql = [entry.raw for entry in entries if entry.raw and entry.raw.format == WITH_SQL]
+        parsed = {each.work.origin: written_by_sql(each) for each in await self.sql.preview(with_sql)}
+        for entry, written in zip(entries, writes, strict=True):
+            if entry.raw and entry.raw.origin in parsed:
+                written.assets.extend(parsed[entry.raw.origin].assets)
+        refusals = await self._scopes.refusals(scope, writes)
+        read = sorted({*indices} - {problem.index for problem in errors})
+        errors += [Problem(index, SCOPE, it) for index, it in zip(read, refusals, strict=True) if it]
+        kept = [entry for entry, refusal in zip(entries, refusals, strict=True) if not refusal]
+        return _Collected(kept, sorted(errors, key=lambda problem: problem.index), warnings)
+
     async def _declared_targets(self, request: declared.Declared) -> list[Name]:
-        if gaps := await self._queries.catch_up():
-            raise UnavailableError(f"the graph is behind the journal: {gaps[0].subject}")
-        region = self._journal.region
-        return (await self._queries.ask(lambda view: admission.declared_targets(view, region, request.job)))[
-            1
-        ]
+        targets = partial(admission.declared_targets, region=self._journal.region, job=request.job)
+        try:
+            await self._queries.require_caught_up()
+            return await self._queries.ask_unscoped(lambda view: targets(view.fold, view.in_force))
+        except UnavailableError:
+            if self._graph.store.cursor is None:
+                raise
+            # Only the store knows which dropped targets still have their edges, so those are kept.
+            return await self._queries.ask_fold(lambda snapshot: targets(snapshot.fold, snapshot.in_force))
 
     async def _cycles(self, request: declared.Declared) -> dict[int, str]:
         indices = [
@@ -184,16 +216,19 @@ class Ingest:
         ]
         if not indices:
             return {}
-        if gaps := await self._queries.catch_up():
-            raise UnavailableError(f"the graph is behind the journal: {gaps[0].subject}")
+        await self._queries.require_caught_up()
         region = self._journal.region
+
+        discreet = read_scope() is not None
 
         def find(view: View) -> dict[int, str]:
             targets = None if request.complete else [edge.target for edge in request.edges.values()]
             admission.forget_replaced(view, region, request.job, request.run_id, targets)
-            return admission.find_cycles(view, region, [request.edges[index] for index in indices])
+            return admission.find_cycles(
+                view, region, [request.edges[index] for index in indices], discreet=discreet
+            )
 
-        _, cycles = await self._queries.ask(find)
+        cycles = await self._queries.ask_unscoped(find)
         return {indices[number]: cycle for number, cycle in cycles.items()}
 
     def _collect(self, events: Sequence[bytes | msgspec.Raw], indices: range) -> _Collected:
@@ -213,9 +248,11 @@ class Ingest:
                 collected.warnings.extend(Problem(index, *remark) for remark in remarks)
         return collected
 
-    async def _commit(self, entries: Sequence[Entry]) -> list[bool]:
+    async def commit(self, entries: Sequence[Entry]) -> list[bool]:
         if not entries:
             return []
+        if changes := audited_changes():
+            note_entries(changes, entries)
         done: asyncio.Future[list[bool]] = asyncio.get_running_loop().create_future()
         self._waiting.append((entries, done))
         if self._committing is None or self._committing.done():
@@ -256,6 +293,7 @@ class Ingest:
     def _receipt(
         self, kind: str, accepted: int, duplicates: int, errors: list[Problem], warnings: list[Problem]
     ) -> Receipt:
+        note_receipt(accepted, len(errors), (problem.field == SCOPE for problem in errors))
         for outcome, count in (
             ("stored", accepted - duplicates),
             ("duplicate", duplicates),
@@ -266,7 +304,11 @@ class Ingest:
         for event, problems in (("input_rejected", errors), ("input_partly_used", warnings)):
             if problems:
                 log.warning(
-                    event, kind=kind, count=len(problems), field=problems[0].field, reason=problems[0].reason
+                    event,
+                    kind=kind,
+                    count=len(problems),
+                    field=problems[0].field,
+                    reason=without_quotations(problems[0].reason),
                 )
         return Receipt(
             accepted=accepted,
@@ -274,7 +316,7 @@ class Ingest:
             duplicates=duplicates,
             errors=tuple(errors),
             warnings=tuple(warnings),
-            position=sum(head.head for head in self._journal.heads.values()),
+            position=self._journal.fact_count,
         )
 
 
@@ -287,7 +329,8 @@ def _slices(events: Sequence[bytes | msgspec.Raw]) -> Iterator[tuple[range, int]
             start, size = stop, 0
 
 
-def first_error(receipt: Receipt) -> InvalidInputError:
+def first_error(receipt: Receipt) -> LineageError:
     problem = receipt.errors[0]
     more = f" (and {receipt.rejected - 1} more rejected)" if receipt.rejected > 1 else ""
-    return InvalidInputError(problem.reason + more, field=problem.field)
+    kind = ForbiddenError if problem.field == SCOPE else InvalidInputError
+    return kind(problem.reason + more, field=problem.field)

@@ -4,14 +4,13 @@ import pytest
 import structlog
 from hypothesis import HealthCheck, Phase, settings
 
-pytest.register_assert_rewrite("tests.support")
+pytest.register_assert_rewrite("tests.support", "tests.tasks.support")
 
 from tests.support.graphs import Graph  # noqa: E402
 from tests.support.nebula import SERVER, spaces  # noqa: E402
 from tests.support.processes import Mesh  # noqa: E402
 
-_LEFT_OUT = pytest.StashKey[int]()
-collect_ignore = ["interop"]  # make test-interop names that folder
+collect_ignore = ["interop", "chaos"]  # make test-interop and make chaos name these folders
 
 # Shrinking a whole history takes many minutes; the blob that a failure prints replays it.
 settings.register_profile(
@@ -34,22 +33,27 @@ def pytest_configure(config):
 
 def pytest_collection_modifyitems(config, items):
     left_out = [] if SERVER else [item for item in items if item.get_closest_marker("nebula")]
-    config.stash[_LEFT_OUT] = len(left_out)
     config.hook.pytest_deselected(items=left_out)
     items[:] = [item for item in items if item not in left_out]
 
 
-def pytest_terminal_summary(terminalreporter, config):
-    if count := config.stash.get(_LEFT_OUT, 0):
+def pytest_terminal_summary(terminalreporter):
+    if not SERVER:
         terminalreporter.write_line(
-            f"{count} live NebulaGraph tests were skipped. "
+            "The live NebulaGraph tests were skipped. "
             "To run them: make test-nebula NEBULA=nebula://USER:PASSWORD@HOST:PORT"
         )
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _drop_test_spaces():
-    yield
+def _live_store():
+    if not SERVER:
+        yield
+        return
+    from tests.support.nebula_servers import servers_on_nebula
+
+    with servers_on_nebula():
+        yield
     spaces.drop_all()
 
 

@@ -6,7 +6,8 @@ from contextlib import closing
 import pytest
 
 from lineage_mesh.model.errors import ConfigError
-from lineage_mesh.model.replication import Freshness, Verdict
+from lineage_mesh.model.freshness import Freshness
+from lineage_mesh.model.replication import Heartbeat, LogHead, Verdict
 from lineage_mesh.store.journal import AGGREGATOR, Entry, Journal
 
 
@@ -45,22 +46,64 @@ def test_a_folder_is_refused_to_a_second_process_another_region_and_an_older_rel
     with pytest.raises(ConfigError, match="node of region eu"):
         Journal(tmp_path, "us")
     with closing(sqlite3.connect(tmp_path / "journal.db")) as db:
-        db.execute("PRAGMA user_version = 2")
-    with pytest.raises(ConfigError, match="has format 2"):
+        db.execute("PRAGMA user_version = 99")
+    with pytest.raises(ConfigError, match="has format 99"):
         Journal(tmp_path, "eu")
 
 
-def test_lag_is_the_age_of_the_newest_heartbeat_that_is_fully_applied():
-    freshness = Freshness(started=100, stale_after=10)
+def beat(number, node=b"a", leaving=False, **heads):
+    logs = {log.encode(): LogHead("eu", log.encode(), head) for log, head in heads.items()}
+    return Heartbeat(logs, node, number, leaving=leaving)
 
-    def seen(applied, now):
-        status = freshness.status("eu", {b"log": applied} if applied else {}, now)
-        return status.lag_seconds, status.stale, status.missing
 
-    assert seen(0, 101) == (1, True, True)
+def seen(freshness, now, **applied):
+    status = freshness.status({log.encode(): count for log, count in applied.items()}, {}, now)
+    return status.lag_seconds, status.stale
+
+
+@pytest.fixture
+def freshness():
+    return Freshness("eu", started=100, stale_after=10, forget_after=15)
+
+
+def test_lag_is_the_age_of_the_newest_heartbeat_that_is_fully_applied(freshness):
+    assert (seen(freshness, 101), freshness.status({}, {}, 101).missing) == ((1, True), True)
     for now, head in ((102, 5), (103, 9), (104, 20)):
-        freshness.heard("eu", {b"log": head}, now)
-    assert seen(4, 105) == (5, True, False)
-    assert seen(10, 105) == (2, False, False)
-    assert seen(20, 106) == (2, False, False)
-    assert seen(20, 120) == (16, True, False)
+        freshness.heard(beat(now, a=head), now)
+    assert seen(freshness, 105, a=4) == (5, True)
+    assert seen(freshness, 105, a=10) == (2, False)
+    assert seen(freshness, 106, a=20) == (2, False)
+    # A slow query, or a graph that is being built again, shows less than was once applied.
+    assert seen(freshness, 106, a=5) == (4, False)
+    assert seen(freshness, 106) == (6, True)
+    freshness.heard(beat(104, a=20), 119)
+    assert seen(freshness, 120, a=20) == (16, True)
+
+
+def test_a_region_is_as_fresh_as_its_stalest_node_until_that_is_forgotten(freshness):
+    for now in (101, 102):
+        freshness.heard(beat(now, b"a", a=now), now)
+        freshness.heard(beat(now, b"b", b=1), now)
+    freshness.heard(beat(113, b"b", b=1), 113)
+    assert seen(freshness, 113, a=101, b=1) == (12, True)
+    freshness.heard(beat(117, b"b", b=1), 117)
+    assert seen(freshness, 117, a=101, b=1) == (0, False)
+    assert freshness.unreachable({b"a": LogHead("eu", b"a", 101)}) == {b"a": (1, 117)}
+    assert freshness.unreachable({b"a": LogHead("eu", b"a", 102)}) == {}
+
+
+def test_a_restarted_node_takes_over_at_once_and_so_does_the_clone_of_one_that_has_left(freshness):
+    freshness.heard(beat(1, b"a", a=3), 101)
+    freshness.heard(beat(1, b"b", a=7), 103)
+    assert (list(freshness.peers), seen(freshness, 104, a=3)) == ([b"b"], (3, False))
+    freshness.heard(beat(1, b"c", a=1), 104)
+    freshness.heard(beat(2, b"b", leaving=True, a=7), 105)
+    freshness.heard(beat(2, b"c", a=1), 106)
+    assert (list(freshness.peers), seen(freshness, 106, a=7)) == ([b"c"], (0, False))
+
+
+def test_clones_that_hold_the_same_both_count(freshness):
+    for now in (101, 102, 103):
+        for node in (b"a", b"b"):
+            freshness.heard(beat(now, node, old=5), now + (node == b"b") / 2)
+    assert sorted(freshness.peers) == [b"a", b"b"]

@@ -1,5 +1,6 @@
 """The cycle rule: which declared column edges would close a cycle in this graph."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,23 +8,24 @@ import numpy as np
 from lineage_mesh.analysis.paths import closed_cycles
 from lineage_mesh.analysis.trail import Trail
 from lineage_mesh.analysis.view import View, shapes
-from lineage_mesh.model.arrays import Ints
+from lineage_mesh.model.arrays import Flags, Ints
 from lineage_mesh.model.edges import Shape
 from lineage_mesh.model.facts import Name, Source
 from lineage_mesh.model.names import column_key
 from lineage_mesh.model.requests import Dataset, DeclaredEdge, Direction
 from lineage_mesh.store.fold.bindings import EMPTY
+from lineage_mesh.store.fold.fold import Fold
 
 _COLUMN = shapes(Shape.COLUMN)
+_UNSPELLED = re.compile(r"\.\.\.(?: -> \.\.\.)+")
 
 # A vertex; or, for a column that the graph does not have, its normalised asset and name.
 _End = int | tuple[object, str]
 
 
-def declared_targets(view: View, region: str, job: Name) -> list[Name]:
+def declared_targets(fold: Fold, in_force: Flags, region: str, job: Name) -> list[Name]:
     """The assets that the job's declarations in force have an edge into, as it would name them."""
-    fold = view.fold
-    made = (it for it in _declared_by(view, region, job) if not fold.bindings.traits[it] & EMPTY)
+    made = (it for it in _declared_by(fold, in_force, region, job) if not fold.bindings.traits[it] & EMPTY)
     names = {fold.assets.shown(fold.bindings.output[binding]) for binding in made}
     return [Name(namespace, name, "" if home == region else home) for home, namespace, name in sorted(names)]
 
@@ -35,23 +37,27 @@ def forget_replaced(
     fold = view.fold
     outputs = {fold.assets.find(*_key(view, region, target)) for target in targets or ()}
     view.in_force = view.in_force.copy()
-    for binding in _declared_by(view, region, job):
+    for binding in _declared_by(fold, view.in_force, region, job):
         same_run = run_id and fold.spans.last_run[view.snapshot.slot[binding]] == run_id
         if (targets is None or fold.bindings.output[binding] in outputs) and not same_run:
             view.in_force[binding] = False
 
 
-def _declared_by(view: View, region: str, job: Name) -> list[int]:
-    fold = view.fold
+def _declared_by(fold: Fold, in_force: Flags, region: str, job: Name) -> list[int]:
     writer = fold.writers.find(region, job.namespace, fold.assets.rules.job(job.name), Source.DECLARED)
     if writer is None:
         return []
-    own = view.in_force & (fold.bindings.writer.values[: len(view.in_force)] == writer)
+    own = in_force & (fold.bindings.writer.values[: len(in_force)] == writer)
     return list(np.flatnonzero(own).tolist())
 
 
-def find_cycles(view: View, region: str, edges: Sequence[DeclaredEdge]) -> dict[int, str]:
-    """By index, the column edges that would close a cycle, each with that cycle spelled out."""
+def find_cycles(
+    view: View, region: str, edges: Sequence[DeclaredEdge], *, discreet: bool = False
+) -> dict[int, str]:
+    """By index, the column edges that would close a cycle, each with that cycle spelled out.
+
+    `discreet` spells only the columns that `edges` name.
+    """
     spelled: dict[_End, str] = {}
     new: list[tuple[_End, _End]] = []
     for edge in edges:
@@ -62,6 +68,8 @@ def find_cycles(view: View, region: str, edges: Sequence[DeclaredEdge]) -> dict[
     def spell(end: _End) -> str:
         if end in spelled or not isinstance(end, int):
             return spelled[end]
+        if discreet:
+            return "..."
         asset, column = divmod(end, 2**32)
         return f"{view.fold.assets.shown_name[asset]}.{view.column_name(asset, column)}"
 
@@ -69,7 +77,8 @@ def find_cycles(view: View, region: str, edges: Sequence[DeclaredEdge]) -> dict[
         np.array([pair[side] for pair in new if isinstance(pair[side], int)], np.int64) for side in (0, 1)
     )
     cycles = closed_cycles(_between(view, targets, sources), new)
-    return {index: " -> ".join(map(spell, cycle)) for index, cycle in cycles}
+    routes = {index: " -> ".join(map(spell, cycle)) for index, cycle in cycles}
+    return {index: _UNSPELLED.sub("...", route) for index, route in routes.items()} if discreet else routes
 
 
 def _between(view: View, starts: Ints, goals: Ints) -> list[tuple[_End, _End]]:

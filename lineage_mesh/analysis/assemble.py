@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from lineage_mesh.analysis.repeats import Used, distinct_edges, merge_asset_nodes
-from lineage_mesh.analysis.trail import Reach
+from lineage_mesh.analysis.trail import Edges, Reach
 from lineage_mesh.analysis.view import View
 from lineage_mesh.model.answers import Gap
 from lineage_mesh.model.arrays import Ints, renumber
@@ -40,6 +40,9 @@ def assemble(view: View, reach: Reach) -> Subgraph:
     )
     edges = reach.edges._replace(label=label_numbers, maker=maker_numbers)
     edges = distinct_edges(view, edges, Used(labels, makers), doubted)
+    unspoken = None
+    if view.is_scoped:
+        edges, labels, unspoken = _apart_if_of_hidden_jobs(view, edges, Used(labels, makers))
     graph = Subgraph(**{f"edge_{name}": values for name, values in edges._asdict().items()})
     assets, graph.node_asset = renumber(asset_of(reach.vertex), len(view.snapshot.shown_as))
     graph.node_depth = reach.depth
@@ -49,10 +52,23 @@ def assemble(view: View, reach: Reach) -> Subgraph:
     _add_columns(view, graph, assets, reach.vertex)
     view.check_cancelled()
     _add_labels(view, graph, labels)
+    for number in unspoken or ():
+        graph.label_expression[number] = ""
     _add_makers(view, graph, makers)
     _add_places(view, graph)
     graph.edge_source, graph.edge_target = graph.walked_ends()  # turning round is its own inverse
     return graph
+
+
+def _apart_if_of_hidden_jobs(view: View, edges: Edges, used: Used) -> tuple[Edges, Ints, list[int]]:
+    """Gives their edges labels of their own, and lists those: an expression may name hidden inputs."""
+    bindings = used.makers[used.makers < len(view.in_force)]
+    is_hidden = np.zeros(len(used.makers), np.int32)
+    is_hidden[: len(bindings)] = ~view.shows_jobs(view.fold.bindings.writer.values.take(bindings))
+    both, numbers = renumber(
+        2 * edges.label.astype(np.int32) + is_hidden.take(edges.maker), 2 * len(used.labels)
+    )
+    return edges._replace(label=numbers), used.labels.take(both // 2), np.flatnonzero(both % 2).tolist()
 
 
 def report_conflicts(view: View, assets: Ints | None) -> None:
@@ -67,6 +83,8 @@ def contested_names(view: View, assets: Ints | None) -> list[tuple[str, tuple[in
         for since, until, locations in conflicts:
             involved = (name, *sorted(locations, key=shown))
             if not since <= snapshot.at < until or max(involved) >= len(snapshot.shown_as):
+                continue
+            if not all(map(view.shows, involved)):
                 continue
             if assets is None or np.isin(snapshot.shown_as.take(involved), assets).any():
                 claimants = " and ".join(sorted(f"{shown(each)[1]} {shown(each)[2]}" for each in locations))
@@ -179,6 +197,9 @@ def _add_makers(view: View, graph: Subgraph, makers: Ints) -> None:
         later = np.flatnonzero(last_seen > snapshot.at)
         for row, run in zip(later.tolist(), pick(spans.first_run, slots.take(later)), strict=True):
             runs[row] = run
+    if view.is_scoped:
+        for row in np.flatnonzero(~view.shows_jobs(writers)).tolist():
+            jobs[row] = runs[row] = ""
     places = fold.writers.place.values.take(writers)
     if not all(jobs):
         places[[not job for job in jobs]] = -1

@@ -1,6 +1,6 @@
 """The part of a walk that follows calls between endpoints."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -25,7 +25,9 @@ def call_hops(view: View, flows: Flows, vertices: Ints, wanted: Flags) -> Hops:
     rows, owners = rows[kept], owners[kept]
     columns = np.where(column_of(vertices.take(owners)) == UNKNOWN_COLUMNS, UNKNOWN_COLUMNS, ASSET)
     handles = view.vertices.handles(vertex(flows.far.take(rows), columns))
-    return Hops(owners, handles, flows.label.take(rows), flows.binding.take(rows))
+    return view.without_hidden(
+        vertices, Hops(owners, handles, flows.label.take(rows), flows.binding.take(rows))
+    )
 
 
 class CallSteps:
@@ -35,8 +37,11 @@ class CallSteps:
     start, from a callee of its own, or from a stored asset. That may be layers after it was first reached.
     """
 
-    def __init__(self, view: View, direction: Direction, trail: Trail) -> None:
+    def __init__(
+        self, view: View, direction: Direction, trail: Trail, sift: Callable[[Hops, bool], Hops]
+    ) -> None:
         self._view = view
+        self._sift = sift
         self._calls = view.snapshot.calls
         self._trail = trail
         self._flows = flows = flows_of(view, direction)
@@ -72,7 +77,7 @@ class CallSteps:
         for possible in (False, True):
             chosen = is_possible == possible
             if len((hops := call_hops(self._view, self._flows, vertices[chosen], wanted)).owner):
-                yield hops._replace(owner=nodes[chosen].take(hops.owner)), possible
+                yield self._sift(hops._replace(owner=nodes[chosen].take(hops.owner)), possible), possible
 
 
 def dependencies(view: View, direction: Direction, vertices: Ints) -> Reach | None:

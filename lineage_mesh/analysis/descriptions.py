@@ -57,13 +57,13 @@ def schema_of(said: list[Said[AssetDescription]]) -> Schema:
     """The schema of a reader or of a failed write adds to the latest full one and removes nothing."""
     full = [each for each in said if each.seen.role in _OWNING and each.description.columns is not None]
     since = full[-1].seen.last if full else None
-    newer = [
-        each.description.columns or ()
+    newer = {  # by content, since thousands of readers may give the same
+        each.seen.content: each.description.columns or ()
         for each in reversed(said)
         if each.seen.role not in _OWNING and (since is None or each.seen.last > since)
-    ]
+    }
     schemas = latest(full, lambda description: description.columns)
     fields: dict[str, Field] = {}
-    for field in (field for schema in (*schemas, *newer) for field in schema):
+    for field in (field for schema in (*schemas, *newer.values()) for field in schema):
         fields.setdefault(column_key(field.path), field)
     return Schema(list(fields.values()), any(schemas))

@@ -1,28 +1,31 @@
 """All that is known of one asset."""
 
 import sqlite3
+from collections.abc import Iterator
 from contextlib import closing
 from typing import Any
 
 import msgspec
 import numpy as np
 
+from lineage_mesh.analysis import overrides
 from lineage_mesh.analysis.assemble import asset_kinds, report_conflicts
 from lineage_mesh.analysis.descriptions import D, Said, latest, said_of, schema_of
 from lineage_mesh.analysis.evidence import copies_of, links_of, lookalikes
 from lineage_mesh.analysis.view import View
+from lineage_mesh.model.annotations import Kind
 from lineage_mesh.model.answers import (
     Check,
     Column,
+    Gap,
     JobRef,
     JobSummary,
-    Owner,
     Ref,
     RunSummary,
-    Tag,
 )
 from lineage_mesh.model.edges import column_of
-from lineage_mesh.model.facts import Assertion, AssetDescription, JobDescription, Role, Source, State
+from lineage_mesh.model.facts import Assertion, AssetDescription, JobDescription, Name, Role, Source, State
+from lineage_mesh.model.ledger import Key
 from lineage_mesh.model.names import ASSET_KINDS, column_key
 from lineage_mesh.model.times import to_datetime
 from lineage_mesh.store.fold.dictionaries import SOURCES
@@ -36,26 +39,27 @@ _LISTED_JOBS = 100
 def describe(view: View, asset: int) -> dict[str, Any]:
     """The fields of `AssetDetails`, but for its summary."""
     snapshot = view.snapshot
-    names = snapshot.names(asset)
+    names = view.every_name(asset)
     report_conflicts(view, np.array([asset]))
     with closing(connect(view.fold.path)) as db:
         db.execute("BEGIN")
         said = said_of(view, db, names, AssetDescription)
         writers, writer_count = _jobs(view, db, said, {Role.WRITE, ATTEMPTED})
         readers, reader_count = _jobs(view, db, said, {Role.READ, Role.CITED})
-        measures = sorted(each for name in names for each in latest_measures(db, name, snapshot.at))
+        measures = sorted(each for name in names for each in _measures(view, db, name))
+    if any(view.fold.pruned.lacks(each.seen.writer, snapshot.at) for each in said):
+        view.gaps.append(
+            Gap("archived_runs", "last runs, times and checks are those of the nearest run not archived")
+        )
     checks, statistics = _quality(measures)
     return {
         "asset": view.ref(asset),
         "kind": ASSET_KINDS[asset_kinds(view, np.array([asset])).item()],
-        **_common(said),
-        "columns": _columns(view, asset, said),
-        "first_seen": to_datetime(min((each.seen.first for each in said), default=None)),
-        "last_seen": to_datetime(said[-1].seen.last if said else None),
+        **outline(view, asset, said),
         "dropped_at": to_datetime(snapshot.absent_since.item(asset)),
         "global_name": snapshot.global_name(asset),
         "copies": copies_of(view, asset),
-        "links": links_of(view, names),
+        "links": links_of(view, snapshot.names(asset)),
         "lookalikes": tuple(
             Ref(*name) for name in sorted(map(view.fold.assets.shown, lookalikes(view, asset)))
         ),
@@ -68,13 +72,31 @@ def describe(view: View, asset: int) -> dict[str, Any]:
     }
 
 
-def _common(said: list[Said[D]]) -> dict[str, Any]:
-    owners = (owner for owners in latest(said, lambda each: each.owners) for owner in owners)
-    tags = (tag for tags in latest(said, lambda each: each.tags) for tag in tags)
+def outline(view: View, asset: int, said: list[Said[AssetDescription]]) -> dict[str, Any]:
+    reported = [each for each in said if SOURCES[each.source] != Source.OPERATOR]
+    return {
+        **_common(view, asset, said),
+        "columns": _columns(view, asset, said),
+        "first_seen": to_datetime(min((each.seen.first for each in reported), default=None)),
+        "last_seen": to_datetime(reported[-1].seen.last if reported else None),
+    }
+
+
+def _common(view: View, subject: int | Key, said: list[Said[D]]) -> dict[str, Any]:
+    """Of an asset or a job."""
+    owners = tuple(owner for owners in latest(said, lambda each: each.owners) for owner in owners)
+    tags = tuple(tag for tags in latest(said, lambda each: each.tags) for tag in tags)
+    if isinstance(subject, tuple):
+        named, stated = overrides.job_owners(view, subject, owners), overrides.job_tags(view, subject, tags)
+    else:
+        named, stated = (
+            overrides.asset_owners(view, subject, owners),
+            overrides.asset_tags(view, subject, tags),
+        )
     return {
         "description": next(filter(None, latest(said, lambda each: each.description)), None),
-        "owners": tuple(Owner(*owner) for owner in dict.fromkeys(owners)),
-        "tags": tuple(Tag(*tag) for tag in dict.fromkeys(tags)),
+        "owners": named,
+        "tags": tuple(each.tag for each in stated),
     }
 
 
@@ -87,6 +109,15 @@ def _columns(view: View, asset: int, said: list[Said[AssetDescription]]) -> tupl
         names = sorted(view.column_name(asset, key) for key in keys)
         columns += [Column(name) for name in names if column_key(name) not in listed]
     return tuple(columns)
+
+
+def _measures(view: View, db: sqlite3.Connection, name: int) -> Iterator[tuple[int, str, bytes]]:
+    """A check may be named after another of its job's assets."""
+    query = "SELECT writer FROM measures WHERE asset = ? AND name = ? AND at = ?"
+    for at, measure, body in latest_measures(db, name, view.snapshot.at):
+        is_doubted = view.is_scoped and measure.startswith(CHECK)
+        if not is_doubted or all(view.shows_job(it) for (it,) in db.execute(query, (name, measure, at))):
+            yield at, measure, body
 
 
 def _quality(measures: list[tuple[int, str, bytes]]) -> tuple[tuple[Check, ...], dict[str, int]]:
@@ -108,30 +139,39 @@ def _jobs(
     jobs: dict[tuple[str, str, str], dict[int, int]] = {}
     read: dict[tuple[str, str, str], tuple[str, ...]] = {}
     for each in said:
-        if each.seen.role in roles and writers.name[each.seen.writer]:
+        if each.seen.role in roles and writers.name[each.seen.writer] and view.shows_job(each.seen.writer):
             job = writers.key(each.seen.writer)
             jobs.setdefault(job, {})[each.seen.writer] = each.seen.last
             if each.seen.role == Role.READ and SOURCES[each.source] == Source.PARSER:
                 read[job] = tuple(field.path for field in each.description.columns or ())
+    retired = {it.job for it in view.snapshot.ledger.in_force(Kind.RETIRE, view.snapshot.at, jobs)}
+    jobs = {job: seen for job, seen in jobs.items() if job not in retired}
     recent = sorted(jobs, key=lambda job: (-max(jobs[job].values()), job))[:_LISTED_JOBS]
-    return tuple(_job(view, db, JobRef(*job), jobs[job], read.get(job, ())) for job in recent), len(jobs)
+    listed = tuple(summarise_job(view, db, JobRef(*job), jobs[job], read.get(job, ())) for job in recent)
+    return listed, len(jobs)
 
 
-def _job(
+def summarise_job(
     view: View, db: sqlite3.Connection, job: JobRef, last_seen: dict[int, int], columns: tuple[str, ...]
 ) -> JobSummary:
     said = said_of(view, db, map(job_subject, last_seen), JobDescription)
-    rules = view.fold.assets.rules
     parent = next(iter(latest(said, lambda each: each.parent)), None)
     return JobSummary(
         job=job,
-        parent=JobRef(job.region, parent.namespace, rules.job(parent.name)) if parent else None,
+        parent=_parent(view, job.region, parent) if parent else None,
         engine=next(iter(latest(said, lambda each: each.engine)), None),
         last_seen=to_datetime(max(last_seen.values())),
         last_run=_last_run(db, list(last_seen), view.snapshot.at),
         columns=columns,
-        **_common(said),
+        **_common(view, (job.region, job.namespace, job.name), said),
     )
+
+
+def _parent(view: View, region: str, sent: Name) -> JobRef | None:
+    key = (region, sent.namespace, view.fold.assets.rules.job(sent.name))
+    writers = (view.fold.writers.find(*key, source) for source in SOURCES)
+    is_shown = not view.is_scoped or any(writer is not None and view.shows_job(writer) for writer in writers)
+    return JobRef(*key) if is_shown else None
 
 
 def _last_run(db: sqlite3.Connection, writers: list[int], at: int) -> RunSummary | None:

@@ -23,7 +23,10 @@ def written_as(view: View, bindings: Ints) -> list[str]:
     outputs = view.snapshot.shown_as.take(fold.bindings.output.values.take(bindings))
     names = pick(fold.assets.shown_name, outputs)
     places = map(fold.places.__getitem__, fold.assets.shown_place.values.take(outputs).tolist())
-    jobs = pick(fold.writers.name, fold.bindings.writer.values.take(bindings))
+    writers = fold.bindings.writer.values.take(bindings)
+    jobs = pick(fold.writers.name, writers)
+    for row in np.flatnonzero(~view.shows_jobs(writers)).tolist():
+        jobs[row] = ""
     return [
         f"{name} ({region}), written by {job}" if job else f"{name} ({region})"
         for name, (region, _), job in zip(names, places, jobs, strict=True)
@@ -40,7 +43,7 @@ def report_doubts(view: View, direction: Direction, reach: Reach, unmapped: Ints
     named = sorted(zip(written_as(view, np.array(list(doubted))), doubted, strict=True))[:_LISTED]
     with closing(connect(view.fold.path)) as db:
         subjects = {
-            f"{place}: {doubt.reason}: {doubt.subject}"
+            f"{place}: {doubt.reason}" + f": {doubt.subject}" * view.shows_job(bindings.writer[binding])
             for place, binding in named
             for doubt in bindings.doubts_of(db, binding)
             if binding in given_up or doubt.hides_tables

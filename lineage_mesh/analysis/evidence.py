@@ -16,7 +16,8 @@ def resolve(view: View, asset: int) -> dict[str, Any]:
     snapshot, shown = view.snapshot, view.fold.assets.shown
     copies = snapshot.copies(asset)
     names = [name for copy in copies for name in snapshot.names(copy)]
-    vetoes = sorted(tuple(map(shown, pair)) for pair in view.fold.stitching.vetoes if set(pair) & set(names))
+    pairs = (pair for pair in view.fold.stitching.vetoes if set(pair) & set(names))
+    vetoes = sorted(tuple(map(shown, pair)) for pair in pairs if all(map(view.shows, pair)))
     alike = {other: reason for copy in copies for other, reason in lookalikes(view, copy).items()}
     return {
         "asset": view.ref(asset),
@@ -48,6 +49,7 @@ def copies_of(view: View, asset: int) -> tuple[Copy, ...]:
 def links_of(view: View, names: Iterable[int]) -> tuple[IdentityLink, ...]:
     stitching, shown, at = view.fold.stitching, view.fold.assets.shown, view.snapshot.at
     links = {link for name in names for link in stitching.identity.links(name, at)}
+    links = {link for link in links if view.shows(link.left) and view.shows(link.right)}
     rows = {(shown(link.left), shown(link.right), str(link.evidence), link.catalog) for link in links}
     return tuple(IdentityLink(Ref(*a), Ref(*b), why, by or None) for a, b, why, by in sorted(rows))
 
@@ -71,7 +73,7 @@ def lookalikes(view: View, asset: int) -> dict[int, str]:
     found = {
         snapshot.shown_as.item(twin): reason
         for twin, reason in sorted(twins.items(), key=lambda pair: pair[1])
-        if twin < len(snapshot.shown_as)
+        if twin < len(snapshot.shown_as) and view.shows(twin)
     }
     own = set(snapshot.copies(asset))
     settled = own | {

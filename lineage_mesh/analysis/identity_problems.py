@@ -41,6 +41,7 @@ def list_problems(view: View, reason: str | None, offset: int, size: int) -> dic
             for subject, assets in sorted(
                 _FINDERS[name](view, db), key=lambda it: (it[0], *map(shown, it[1]))
             )
+            if not view.is_scoped or (assets and all(map(view.shows, assets)))
         ]
     return {
         "problems": tuple(
@@ -137,10 +138,15 @@ def _lookalikes(view: View, db: sqlite3.Connection) -> Iterator[tuple[str, Seque
         if len(members) < 2 or (len(tables) == 1 and tables != {-1}):
             continue
         for asset in sorted(members, key=assets.shown):
-            if asset not in listed and not view.dropped(asset) and (alike := lookalikes(view, asset)):
+            if asset in listed or view.dropped(asset) or not view.shows(asset):
+                continue
+            if alike := lookalikes(view, asset):
                 listed.update(alike, snapshot.copies(asset))
                 common = "Iceberg UUID" if SAME_UUID in alike.values() else "name"
-                subject = f"{assets.shown_name[asset]} has the same {common} as what nothing joins it to"
+                others = "another asset" if len(alike) == 1 else f"{len(alike)} other assets"
+                subject = (
+                    f"{assets.shown_name[asset]} shares its {common} with {others}, but nothing joins them"
+                )
                 yield subject, (asset, *sorted(alike, key=assets.shown))
 
 

@@ -11,7 +11,7 @@ from lineage_mesh.analysis.trail import Edges, Reach
 from lineage_mesh.analysis.view import View
 from lineage_mesh.analysis.walk import Walk, is_column
 from lineage_mesh.model.answers import Gap, ImpactCounts, Node
-from lineage_mesh.model.arrays import NO_INTS, Ints, occurring
+from lineage_mesh.model.arrays import NO_INTS, Flags, Ints, join, occurring, parts_of
 from lineage_mesh.model.edges import UNKNOWN_COLUMNS, asset_of, column_of, vertex
 from lineage_mesh.model.facts import Source
 from lineage_mesh.model.requests import Direction, Level
@@ -69,25 +69,19 @@ def page_of(view: View, affected: Affected, offset: int, limit: int) -> list[Nod
 def _count(view: View, start: Start, depth: int | None) -> Affected:
     walk = Walk(view, Direction.DOWNSTREAM, start.level, keep_edges=False)
     reach = walk.run(start.vertices, depth)
-    reached = asset_of(reach.vertex)
-    # Nodes are in order of depth, and of repeated assignments the last stays.
-    depths = np.zeros(len(view.snapshot.shown_as), np.int32)
-    depths[reached[::-1]] = reach.depth[::-1]
+    depths, certain = _by_asset(reach, len(view.snapshot.shown_as))
     assets = np.flatnonzero(depths)
     assets = assets.take(depths.take(assets).argsort(kind="stable"))
-    unknown = column_of(reach.vertex) == UNKNOWN_COLUMNS
-    certain = np.full(len(depths), not unknown.any())
-    if unknown.any():
-        certain[reached[~unknown]] = True
     possible = ~certain.take(assets)
     if start.level == Level.TABLE:
-        reach = _from_all_columns(view, asset_of(start.vertices), depth)
+        by_column = Walk(view, Direction.DOWNSTREAM, Level.COLUMN, keep_edges=False)
+        reach = by_column.run(every_column(view, asset_of(start.vertices)), depth)
     regions: Counter[str] = Counter()
     places = np.bincount(view.fold.assets.place.values.take(assets))
     for place in np.flatnonzero(places).tolist():
         regions[view.fold.places[place][0]] += places.item(place)
     counts = ImpactCounts(
-        columns=int(np.count_nonzero(is_column(reach.vertex) & (reach.depth > 0))),
+        columns=_count_columns(reach),
         assets=len(assets),
         jobs=_count_jobs(view, np.flatnonzero(walk.makers[: len(view.in_force)])),
         possible_assets=int(possible.sum()),
@@ -96,18 +90,34 @@ def _count(view: View, start: Start, depth: int | None) -> Affected:
     return Affected(counts, vertex(assets, possible * UNKNOWN_COLUMNS), depths.take(assets), [])
 
 
-def _from_all_columns(view: View, assets: Ints, depth: int | None) -> Reach:
+def _by_asset(reach: Reach, size: int) -> tuple[Ints, Flags]:
+    """The least depth of each asset, and whether it is reached for certain."""
+    depths, certain = np.zeros(size, reach.depth.dtype), np.zeros(size, bool)
+    # Nodes are in order of depth, and of repeated assignments the last stays.
+    for vertices, depth in zip(parts_of(reach.vertex[::-1]), parts_of(reach.depth[::-1]), strict=True):
+        assets, known = asset_of(vertices), column_of(vertices) != UNKNOWN_COLUMNS
+        depths[assets] = depth
+        certain[assets if known.all() else assets[known]] = True
+    return depths, certain
+
+
+def _count_columns(reach: Reach) -> int:
+    beyond_the_start = reach.vertex[reach.depth.searchsorted(np.ones(1, reach.depth.dtype)).item() :]
+    return sum(int(np.count_nonzero(is_column(part))) for part in parts_of(beyond_the_start))
+
+
+def every_column(view: View, assets: Ints) -> Ints:
+    """Where a column walk from whole assets starts."""
     keys = all_of(view, assets.tolist()) or {UNKNOWN_COLUMNS}
-    start = np.array([asset << 32 | key for asset in assets.tolist() for key in keys], np.int64)
-    return Walk(view, Direction.DOWNSTREAM, Level.COLUMN, keep_edges=False).run(start, depth)
+    return np.array([asset << 32 | key for asset in assets.tolist() for key in keys], np.int64)
 
 
 def _count_jobs(view: View, bindings: Ints) -> int:
     """A job that several sources report is several writers. A traced endpoint is an asset, and no job."""
     writers = view.fold.writers
     used = occurring(view.fold.bindings.writer.values.take(bindings), len(writers.name))
-    used = used[writers.source.values.take(used) != SOURCES.index(Source.TRACE)]
+    used = used[(writers.source.values.take(used) != SOURCES.index(Source.TRACE)) & view.shows_jobs(used)]
     places, sources = writers.place.values.take(used), writers.source.values.take(used)
     if (sources == sources[:1]).all():
-        return len(used) - int(np.isin(writers.nameless, used).sum())
+        return len(used) - len(join(used, np.array(writers.nameless, used.dtype))[0])
     return len({job for job in zip(places.tolist(), pick(writers.name, used), strict=True) if job[1]})

@@ -25,16 +25,16 @@ def list_edges(view: View, level: Level) -> Iterator[Subgraph]:
         page = assets[start : start + _PAGE_ASSETS]
         targets = copied = vertex(page, ASSET)
         if level == Level.COLUMN:
-            targets, copied = np.concatenate([targets, view.columns_ever(page)]), _copied_columns(view, page)
+            targets, copied = np.concatenate([targets, view.columns_ever(page)]), copied_columns(view, page)
         stored = view.shaped(
             view.hops(targets, Direction.UPSTREAM), TABLE_SHAPES if level == Level.TABLE else COLUMN_SHAPES
         )
         replicated = view.replication(copied, Direction.UPSTREAM)
-        parts = [_by_handle(view, targets, stored), _by_handle(view, copied, replicated)]
+        parts = [by_handle(view, targets, stored), by_handle(view, copied, replicated)]
         if level == Level.TABLE and view.snapshot.calls:
             flows = view.snapshot.calls.upstream
             parts.append(
-                _by_handle(view, targets, call_hops(view, flows, targets, np.ones_like(flows.is_bare)))
+                by_handle(view, targets, call_hops(view, flows, targets, np.ones_like(flows.is_bare)))
             )
         hops = merge_hops(parts)
         if len(hops.owner):
@@ -44,10 +44,10 @@ def list_edges(view: View, level: Level) -> Iterator[Subgraph]:
             yield assemble(view, trail.finish())
 
 
-def _by_handle(view: View, vertices: Ints, hops: Hops) -> Hops:
+def by_handle(view: View, vertices: Ints, hops: Hops) -> Hops:
     return hops._replace(owner=view.vertices.handles(vertices.take(hops.owner)))
 
 
-def _copied_columns(view: View, assets: Ints) -> Ints:
+def copied_columns(view: View, assets: Ints) -> Ints:
     copies = assets[view.snapshot.global_table.take(assets) >= 0].tolist()
     return np.array([copy << 32 | key for copy in copies for key in current_columns(view, [copy])], np.int64)

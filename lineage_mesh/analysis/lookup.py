@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import closing
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from rapidfuzz import fuzz, process
 
 from lineage_mesh.analysis.descriptions import Schema, said_of, schema_of
 from lineage_mesh.analysis.view import UNMAPPED_SHAPES, View
+from lineage_mesh.model.annotations import GLOBAL_NAMESPACE
 from lineage_mesh.model.answers import Gap, Ref
 from lineage_mesh.model.arrays import Ints
 from lineage_mesh.model.edges import ASSET, UNKNOWN_COLUMNS, column_of, vertex
@@ -18,7 +20,6 @@ from lineage_mesh.model.names import ASSET_KINDS, last_segment, place_of
 from lineage_mesh.model.requests import Direction, Level, Selector
 from lineage_mesh.store.sqlite import connect
 
-GLOBAL_NAMESPACE = "global"
 _CANDIDATES = 50
 _SUGGESTIONS = 5
 
@@ -36,16 +37,22 @@ class Start(NamedTuple):
 
 
 def find_start(view: View, selector: Selector, level: Level | None = None) -> Start:
-    found, column = find(view, selector)
+    return start_at(view, *find(view, selector), level, "column" if selector.column else "column_fqn")
+
+
+def start_at(
+    view: View, found: Found, column: str | None, level: Level | None, field: str = "column"
+) -> Start:
+    """`field` is what to call the column in an error."""
     assets = np.array(found.assets, np.int32)
     if level == Level.TABLE or (column is None and level is None):
         return Start(vertex(assets, ASSET), Level.TABLE)
-    if column is not None and _has_column(view, found, column):
+    if column is not None and has_column(view, found, column):
         keys = [view.fold.columns.find_key(column) or UNKNOWN_COLUMNS]
     else:
         keys = sorted(all_of(view, found.assets)) if column is None else []
         if column is not None:
-            _refuse_unknown_column(view, found, column, "column" if selector.column else "column_fqn")
+            _refuse_unknown_column(view, found, column, field)
     if not keys:
         name = view.fold.assets.shown_name[found.assets[0]]
         view.gaps.append(Gap("unknown_column", f"{name}.{column or '*'}"))
@@ -62,7 +69,7 @@ def find(view: View, selector: Selector) -> tuple[Found, str | None]:
         return _split(view, selector, selector.column_fqn)
     if not selector.dataset:
         raise InvalidInputError("is required, unless column_fqn is given", field="dataset")
-    matches = _matches(view, selector.dataset, selector)
+    matches = fitting(view, selector.dataset, selector)
     if len(matches) > 1:
         message = f"{selector.dataset!r} fits {len(matches)} assets; add a region or a namespace"
         raise _ambiguous(view, message, "dataset", [(match, None) for match in matches])
@@ -71,9 +78,14 @@ def find(view: View, selector: Selector) -> tuple[Found, str | None]:
     return matches[0], selector.column or None
 
 
+def is_known(view: View, selector: Selector) -> bool:
+    """Whether any asset fits its `dataset`."""
+    return bool(fitting(view, selector.dataset or "", selector))
+
+
 def find_copy(view: View, selector: Selector) -> int:
     """For questions about all copies, to which a name that fits only copies of one table is not ambiguous."""
-    matches = _matches(view, selector.dataset or "", selector)
+    matches = fitting(view, selector.dataset or "", selector)
     assets = [asset for match in matches for asset in match.assets]
     if assets and set(assets) <= set(copies := view.snapshot.copies(assets[0])):
         return next(copy for copy in copies if copy in assets)
@@ -95,7 +107,7 @@ def current_columns(view: View, assets: Iterable[int]) -> set[int]:
     return keys | {key for field in fields if (key := view.fold.columns.find_key(field.path))}
 
 
-def _matches(view: View, text: str, selector: Selector) -> list[Found]:
+def fitting(view: View, text: str, selector: Selector) -> list[Found]:
     """The best tier of matches: full and global names, then ends of names, then other readings."""
     namespace = place_of(selector.namespace).namespace if selector.namespace else None
     exact, partial = _named(view, text, namespace, selector.region)
@@ -106,12 +118,12 @@ def _matches(view: View, text: str, selector: Selector) -> list[Found]:
     scheme, _, rest = text.partition("://")
     host, _, path = rest.partition("/")
     if path and not namespace:
-        return _matches(view, path, Selector(namespace=f"{scheme}://{host}", region=selector.region))
+        return fitting(view, path, Selector(namespace=f"{scheme}://{host}", region=selector.region))
     if selector.region == GLOBAL_NAMESPACE and not namespace:  # as a candidate's place is easily read
-        return _matches(view, text, Selector(namespace=GLOBAL_NAMESPACE))
+        return fitting(view, text, Selector(namespace=GLOBAL_NAMESPACE))
     region, _, rest = text.partition(".")
     if rest and not selector.region:
-        return _matches(view, rest, Selector(namespace=selector.namespace, region=region))
+        return fitting(view, rest, Selector(namespace=selector.namespace, region=region))
     return []
 
 
@@ -126,6 +138,8 @@ def _named(view: View, text: str, namespace: str | None, region: str | None) -> 
         for name in assets.by_last_segment.get(segment, ()):
             _, its_namespace, its_name = assets.key(name)
             if name >= len(snapshot.shown_as) or namespace not in (None, its_namespace.partition("#")[0]):
+                continue
+            if not view.shows(name):
                 continue
             if its_namespace not in normal:
                 forms = (Name(its_namespace, text, table=table) for table in ("", TABLE_ROOT))
@@ -152,8 +166,8 @@ def _split(view: View, selector: Selector, text: str) -> tuple[Found, str]:
     dots = [index for index, character in enumerate(text[:-1]) if character == "." and index][-16:]
     if not dots:
         raise InvalidInputError(f"{text!r} is not of the form DATASET.COLUMN", field="column_fqn")
-    readings = [(found, text[dot + 1 :]) for dot in dots for found in _matches(view, text[:dot], selector)]
-    known = [reading for reading in readings if _has_column(view, *reading)] or readings
+    readings = [(found, text[dot + 1 :]) for dot in dots for found in fitting(view, text[:dot], selector)]
+    known = [reading for reading in readings if has_column(view, *reading)] or readings
     if len(known) > 1:
         raise _ambiguous(view, f"{text!r} fits {len(known)} columns", "column_fqn", known)
     if not known:
@@ -167,12 +181,10 @@ def _all_copies(view: View, assets: Iterable[int]) -> Ints:
 
 def _schemas(view: View, assets: Ints) -> list[Schema]:
     with closing(connect(view.fold.path)) as db:
-        return [
-            schema_of(said_of(view, db, view.snapshot.names(a), AssetDescription)) for a in assets.tolist()
-        ]
+        return [schema_of(said_of(view, db, view.every_name(a), AssetDescription)) for a in assets.tolist()]
 
 
-def _has_column(view: View, found: Found, column: str) -> bool:
+def has_column(view: View, found: Found, column: str) -> bool:
     """A column that has had edges stays known, so that its history can be asked for."""
     key = view.fold.columns.find_key(column)
     if key is None:
@@ -211,11 +223,13 @@ def _ambiguous(
 
 def _unknown(view: View, text: str, selector: Selector, field: str) -> NotFoundError:
     assets, snapshot = view.fold.assets, view.snapshot
-    segments = process.extract(last_segment(text), list(assets.by_last_segment), scorer=fuzz.ratio, limit=20,
-                               score_cutoff=60)  # fmt: skip
+    known = list(assets.by_last_segment)
+    if view.is_scoped:  # else hidden names would show by crowding out others
+        known = [segment for segment in known if any(map(view.shows, assets.by_last_segment[segment]))]
+    segments = process.extract(last_segment(text), known, scorer=fuzz.ratio, limit=20, score_cutoff=60)
     scores: dict[Ref, float] = {}
     for segment, score, _ in segments:
-        for name in assets.by_last_segment[segment][:1000]:
+        for name in islice(filter(view.shows, assets.by_last_segment[segment]), 1000):
             if name < len(snapshot.shown_as) and view.exists(asset := snapshot.shown_as.item(name)):
                 ref = Ref(*assets.shown(asset))
                 scores[ref] = max(

@@ -41,18 +41,21 @@ def _containing(view: View, names: list[str], words: list[str]) -> Iterator[tupl
 
 def _assets(view: View, words: list[str], region: str | None) -> Iterator[_Hit]:
     assets, snapshot = view.fold.assets, view.snapshot
-    named = list(_containing(view, assets.name[: len(snapshot.shown_as)], words))
+    named = [
+        hit for hit in _containing(view, assets.name[: len(snapshot.shown_as)], words) if view.shows(hit[0])
+    ]
     tables = snapshot.globals.tables
     for index, closeness in _containing(view, [table.name for table in tables], words):
         named += [(member, closeness) for member in tables[index].members]
     best: dict[int, int] = {}
     for name, closeness in named:
-        if not region or assets.key(name)[0] == region:
+        if not region or (assets.key(name)[0] == region and view.shows(name)):
             asset = snapshot.shown_as.item(name)
             best[asset] = min(closeness, best.get(asset, closeness))
-    for asset, closeness in best.items():
+    there = view.are_there(np.fromiter(best, np.int32)).tolist()
+    for (asset, closeness), is_there in zip(best.items(), there, strict=True):
         view.check_cancelled()
-        if view.exists(asset) and not view.dropped(asset):
+        if is_there:
             its_region, namespace, shown = assets.shown(asset)
             yield closeness, False, len(shown), shown, its_region, namespace, asset
 
@@ -62,7 +65,7 @@ def _jobs(view: View, words: list[str], region: str | None) -> set[_Hit]:
     hits = set()
     for writer, closeness in _containing(view, writers.name[:], words):
         its_region, namespace, name = writers.key(writer)
-        if writers.seen[writer] and region in (None, "", its_region):
+        if writers.seen[writer] and region in (None, "", its_region) and view.shows_job(writer):
             hits.add((closeness, True, len(name), name, its_region, namespace, -1))
     return hits
 

@@ -2,11 +2,13 @@
 
 import threading
 from array import array
+from collections.abc import Callable
 
 import numpy as np
 
-from lineage_mesh.model.answers import Gap, Ref
-from lineage_mesh.model.arrays import Flags, Ints, distinct, join
+from lineage_mesh.analysis.visibility import Visible
+from lineage_mesh.model.answers import Gap, JobRef, Ref
+from lineage_mesh.model.arrays import NO_INTS, Flags, Ints, distinct, join
 from lineage_mesh.model.edges import ASSET, Shape, asset_of, column_of, vertex
 from lineage_mesh.model.requests import Direction, EdgeFilter
 from lineage_mesh.model.times import FOREVER, LATEST
@@ -30,33 +32,77 @@ TABLE_SHAPES = shapes(Shape.COVERED, Shape.OPAQUE, Shape.BLIND)
 COLUMN_SHAPES = shapes(Shape.COLUMN, Shape.INFLUENCE)
 UNMAPPED_SHAPES = shapes(Shape.OPAQUE, Shape.BLIND)
 _PROVES_COLUMN = shapes(Shape.COLUMN, Shape.INFLUENCE, Shape.SOURCELESS, Shape.DOUBTED)
+RESTRICTED = Gap("restricted", "what the caller may not see is left out")
 
 
 class View:
     """Vertices here are always those of the name that an asset is shown as.
 
     In `Hops`, a binding past the fold's last stands for a global table: the maker of a replication edge.
+
+    For a scoped caller, no hop leads to a hidden asset, none `exists`, and `snapshot` lacks the hidden names
+    and copies of visible ones. Code that takes a name or a job straight from `fold` must ask `shows` or
+    `shows_jobs`.
     """
 
     def __init__(
-        self, reading: Reading, edge_filter: EdgeFilter, now: int, cancelled: threading.Event
+        self,
+        reading: Reading,
+        edge_filter: EdgeFilter,
+        now: int,
+        cancelled: threading.Event,
+        visible: Visible | None = None,
+        view_at: Callable[[int], "View"] | None = None,
     ) -> None:
-        self.snapshot = reading.snapshot
+        self._view_at = view_at
+        self.position = reading.position  # in the journal: the last fact that it reflects
+        self.snapshot = visible.shown if visible else reading.snapshot
+        self._joined = visible.joined if visible else reading.snapshot
+        self._visible = visible
+        self.scope = visible.scope if visible else None
+        self.is_scoped = visible is not None
+        # A query that only follows edges may clear this: it gets the gap where it meets a hidden one.
+        self.is_partial = bool(visible and visible.hides_any)
         self.fold = reading.snapshot.fold
         self.filter = edge_filter
         self.now = now if self.snapshot.at == LATEST else min(now, self.snapshot.at)
         self.gaps: list[Gap] = []
+        if self.fold.pruned.pending:
+            self.gaps.append(
+                Gap("archive_pending", "a late fact bears on archived runs, which are being read")
+            )
         self.met_structs = False  # so that one edge may have been followed twice
         self._cancelled = cancelled
         self._reader = reading.store.reader()
         self.vertices = self._reader.vertices
-        self.in_force = self.snapshot.in_force
-        if len(self.snapshot.lingering):
-            self.in_force = self._keep_needed_drops()
-        if edge_filter.exclude_stale:
-            bindings = np.flatnonzero(self.in_force)
-            self.in_force = self.in_force.copy()
-            self.in_force[bindings[self.stale(bindings)]] = False
+        self._removals = self._joined.removals
+        self._revived = NO_INTS
+        self._in_force: Flags | None = None
+        if len(self.snapshot.retired.slots):
+            self._revived = self.snapshot.retired.revived(self.fold, self.snapshot.at)
+
+    @property
+    def in_force(self) -> Flags:
+        """By binding. Worked out on first use: that may take the store, which a search can do without."""
+        if self._in_force is None:
+            in_force = self._keep_needed_drops() if len(self.snapshot.lingering) else self.snapshot.in_force
+            if self.filter.exclude_stale:
+                bindings = np.flatnonzero(in_force)
+                in_force = in_force.copy()
+                in_force[bindings[self.stale(bindings)]] = False
+            self._in_force = in_force
+        return self._in_force
+
+    @in_force.setter
+    def in_force(self, flags: Flags) -> None:
+        self._in_force = flags
+
+    def at(self, time: int) -> "View":
+        """The same caller's view of another time. Its gaps are its own."""
+        if time == self.snapshot.at:
+            return self
+        assert self._view_at is not None
+        return self._view_at(time)
 
     def check_cancelled(self) -> None:
         """Also the place where a long query lets short ones pass."""
@@ -66,20 +112,90 @@ class View:
 
     def hops(self, vertices: Ints, direction: Direction, handles: Ints | None = None) -> Hops:
         """The stored edges in force at these vertices, under any of their names."""
+        hops = self._every_hop(vertices, direction, handles)
+        return hops if self._visible is None else self.without_hidden(vertices, hops)
+
+    def without_hidden(self, vertices: Ints, hops: Hops) -> Hops:
+        """Less those with a hidden end, which the answer then says that it lacks."""
+        if self._visible is None or not len(hops.owner):
+            return hops
+        near, far = asset_of(vertices.take(hops.owner)), asset_of(self.vertices.vertices(hops.neighbour))
+        kept = hops.where(self._visible.assets.take(near) & self._visible.assets.take(far))
+        if kept is not hops:
+            self.gaps.append(RESTRICTED)
+        return kept
+
+    def with_any_hop(self, vertices: Ints, direction: Direction) -> Ints:
+        """Indices of the vertices that have an edge, be its far end hidden or not."""
+        return self._every_hop(vertices, direction).owner
+
+    def shows(self, name: int) -> bool:
+        return self._visible is None or (name < len(self._visible.names) and bool(self._visible.names[name]))
+
+    def shows_assets(self, names: Ints) -> Flags:
+        """Whether the assets of these names are visible, be it under other names."""
+        return np.ones(len(names), bool) if self._visible is None else self._visible.assets.take(names)
+
+    def shows_jobs(self, writers: Ints) -> Flags:
+        if self._visible is None or not len(writers):
+            return np.ones(len(writers), bool)
+        visible = self._visible.writers
+        return visible.take(writers, mode="clip") & (writers < len(visible)) if len(visible) else writers < 0
+
+    def shows_job(self, writer: int) -> bool:
+        visible = self._visible
+        return visible is None or (writer < len(visible.writers) and bool(visible.writers[writer]))
+
+    def every_name(self, asset: int) -> list[int]:
+        """Hidden ones too: for finding what was said of the asset, and never for an answer."""
+        return self._joined.names(asset)
+
+    def _every_hop(self, vertices: Ints, direction: Direction, handles: Ints | None = None) -> Hops:
         self.check_cancelled()
         if not len(vertices):
             return NO_HOPS
+        if len(self._revived):
+            with_revived = self.in_force.copy()
+            with_revived[self._revived] = True
+            hops = self._stored_hops(vertices, direction, handles, with_revived)
+        else:
+            hops = self._stored_hops(vertices, direction, handles, self.in_force)
+        if self._removals:
+            hops = self._without_removed(vertices, direction, hops)
+        return self._without_revived(hops) if len(self._revived) else hops
+
+    def _without_removed(self, vertices: Ints, direction: Direction, hops: Hops) -> Hops:
+        rows = self._removals.suspects.take(hops.binding).nonzero()[0]
+        if not len(rows):
+            return hops
+        near, far = vertices.take(hops.owner.take(rows)), self.vertices.vertices(hops.neighbour.take(rows))
+        source, target = (near, far) if direction == Direction.DOWNSTREAM else (far, near)
+        kept = np.ones(len(hops.owner), bool)
+        kept[rows] = ~self._removals.cover(source, target, hops.label.take(rows), hops.binding.take(rows))
+        return hops.where(kept)
+
+    def _without_revived(self, hops: Hops) -> Hops:
+        """A retired job stays so if it runs again, but an answer that meets its edges says that."""
+        kept = self.in_force.take(hops.binding)
+        for writer in distinct(self.fold.bindings.writer.values.take(hops.binding[~kept])).tolist():
+            job = JobRef(*self.fold.writers.key(writer))
+            self.gaps.append(Gap("retired_job_ran", str(job)) if self.shows_job(writer) else RESTRICTED)
+        return hops.where(kept)
+
+    def _stored_hops(
+        self, vertices: Ints, direction: Direction, handles: Ints | None, in_force: Flags
+    ) -> Hops:
         handles = self._reader.frontier(vertices) if handles is None else handles
         if not self.snapshot.has_aliases:
-            return self._reader.step(handles, direction, self.in_force)
-        names, owners = self.snapshot.other_names(asset_of(vertices))
+            return self._reader.step(handles, direction, in_force)
+        names, owners = self._joined.other_names(asset_of(vertices))
         if len(names):
             others = self._reader.frontier(vertex(names, column_of(vertices.take(owners))))
-            hops = self._reader.step(np.concatenate([handles, others]), direction, self.in_force)
+            hops = self._reader.step(np.concatenate([handles, others]), direction, in_force)
             borrowed = (hops.owner >= len(handles)).nonzero()[0]
             hops.owner[borrowed] = owners.take(hops.owner.take(borrowed) - len(handles))
         else:
-            hops = self._reader.step(handles, direction, self.in_force)
+            hops = self._reader.step(handles, direction, in_force)
         # Downstream the binding tells which far ends can be aliases, and that table is far smaller.
         doubted: Ints | slice = slice(None)
         if direction == Direction.DOWNSTREAM:
@@ -97,7 +213,7 @@ class View:
         """The edges between copies of global tables. Columns pass through by name."""
         if not self.snapshot.globals.tables:
             return NO_HOPS
-        near, far, table = self.snapshot.flows[direction == Direction.UPSTREAM].T
+        near, far, table = self._joined.flows[direction == Direction.UPSTREAM].T
         assets = asset_of(vertices)
         copies = np.flatnonzero(self.snapshot.global_table.take(assets) >= 0).astype(np.int32)
         if not len(copies):
@@ -106,7 +222,9 @@ class View:
         owners = copies.take(owners)
         handles = self.vertices.handles(vertex(far.take(rows), column_of(vertices.take(owners))))
         labels = np.full(len(rows), REPLICATION_LABEL, np.int32)
-        return Hops(owners, handles, labels, table.take(rows) + len(self.in_force))
+        return self.without_hidden(
+            vertices, Hops(owners, handles, labels, table.take(rows) + len(self.in_force))
+        )
 
     def shaped(self, hops: Hops, wanted: Flags) -> Hops:
         """The hops of some shapes that the query's filter lets through."""
@@ -124,7 +242,7 @@ class View:
 
     def columns_ever(self, assets: Ints) -> Ints:
         """Vertices of the columns that the store knows, with edges in force or not."""
-        names = np.concatenate([assets, self.snapshot.other_names(assets)[0]])
+        names = np.concatenate([assets, self._joined.other_names(assets)[0]])
         found = self._reader.columns(names)
         return distinct(vertex(self.snapshot.shown_as.take(asset_of(found)), column_of(found)))
 
@@ -136,7 +254,7 @@ class View:
         used = np.zeros(len(columns), bool)
         for direction in Direction:
             unused = np.flatnonzero(~used)
-            hops = self.hops(columns.take(unused), direction, handles.take(unused))
+            hops = self._every_hop(columns.take(unused), direction, handles.take(unused))
             real = _PROVES_COLUMN.take(self.fold.labels.shape.values.take(hops.label))
             used[unused.take(hops.owner[real])] = True
         return used
@@ -153,7 +271,9 @@ class View:
 
     def exists(self, asset: int) -> bool:
         """Whether an event has named it, or a global table or a call in force does."""
-        if any(self.fold.assets.flags[name] & SEEN for name in self.snapshot.names(asset)):
+        if self._visible is not None and not self._visible.known[asset]:
+            return False
+        if any(self.fold.assets.flags[name] & SEEN for name in self.every_name(asset)):
             return True
         is_copy = bool(self.snapshot.globals.tables) and self.snapshot.global_table.item(asset) >= 0
         return is_copy or bool(self.snapshot.calls.has_calls[asset])
@@ -161,12 +281,23 @@ class View:
     def dropped(self, asset: int) -> bool:
         return bool(self.snapshot.absent_since[asset] != FOREVER) or self._has_left_its_catalog(asset)
 
+    def are_there(self, assets: Ints) -> Flags:
+        """Which of many assets exist and are not dropped."""
+        there: Flags = self.snapshot.absent_since.take(assets) == FOREVER
+        is_plain = self.snapshot.flags.take(assets) & USED > 0
+        is_plain &= self.fold.assets.flags.values.take(assets) & SEEN > 0
+        if self._visible is not None:
+            is_plain &= self._visible.known.take(assets)
+        doubtful = np.flatnonzero(there & ~is_plain)
+        there[doubtful] = [self.exists(it) and not self.dropped(it) for it in assets.take(doubtful).tolist()]
+        return there
+
     def _has_left_its_catalog(self, asset: int) -> bool:
         """One that jobs use stays: a catalog may look while a table is being swapped."""
         listed = self.fold.stitching.tables.current
         if not listed or self.snapshot.at != LATEST or self.snapshot.flags[asset] & USED:
             return False
-        entries = [listed[name] for name in self.snapshot.names(asset) if name in listed]
+        entries = [listed[name] for name in self.every_name(asset) if name in listed]
         return bool(entries) and not any(entries)
 
     def ref(self, asset: int) -> Ref:
@@ -203,15 +334,18 @@ class View:
             outputs = snapshot.shown_as.take(self.fold.bindings.output.values.take(snapshot.lingering))
             absent = snapshot.absent_since.take(outputs) != FOREVER
             lingering, outputs = snapshot.lingering[absent], outputs[absent]
-            self.in_force = snapshot.in_force.copy()
-            self.in_force[lingering] = True
+            in_force = snapshot.in_force.copy()
+            in_force[lingering] = True
             dropped = distinct(outputs)
-            hops = self.hops(vertex(dropped, ASSET), Direction.DOWNSTREAM)
+            starts = vertex(dropped, ASSET)
+            hops = self._stored_hops(starts, Direction.DOWNSTREAM, None, in_force) if len(starts) else NO_HOPS
+            if self._removals:
+                hops = self._without_removed(starts, Direction.DOWNSTREAM, hops)
             hops = hops.where(TABLE_SHAPES.take(self.fold.labels.shape.values.take(hops.label)))
             sources, targets = dropped.take(hops.owner), asset_of(self.vertices.vertices(hops.neighbour))
             needed = snapshot.absent_since == FOREVER
             while len(more := sources[needed.take(targets) & ~needed.take(sources)]):
                 needed[more] = True
-            self.in_force[lingering[~needed.take(outputs)]] = False
-            snapshot.kept_alive = self.in_force
+            in_force[lingering[~needed.take(outputs)]] = False
+            snapshot.kept_alive = in_force
         return snapshot.kept_alive

@@ -37,6 +37,8 @@ _DOUBTED = shapes(Shape.DOUBTED)
 
 # Hops whose owners are node numbers, and whether they are only possible.
 Found = Iterator[tuple[Hops, bool]]
+# Given such hops and the vertex of each node, keeps those that the walk may follow.
+Sift = Callable[[Hops, bool, Ints], Hops]
 
 
 def _from(nodes: Ints, hops: Hops) -> Hops:
@@ -68,8 +70,17 @@ def _unless_explained(table_hops: Hops, vertices: Ints, column_hops: Hops) -> Ho
 
 
 class Walk:
-    def __init__(self, view: View, direction: Direction, level: Level, *, keep_edges: bool = True) -> None:
+    def __init__(
+        self,
+        view: View,
+        direction: Direction,
+        level: Level,
+        *,
+        keep_edges: bool = True,
+        sift: Sift | None = None,
+    ) -> None:
         self._view = view
+        self._sift = sift
         self._direction = direction
         self._level = level
         self._keep_edges = keep_edges
@@ -84,7 +95,9 @@ class Walk:
         """Adds its gaps to the view. `stop` sees each layer's vertices and can end the walk."""
         trail = self._trail
         trail.visit(self._view.vertices.handles(start), 0)
-        calls = CallSteps(self._view, self._direction, trail) if self._view.snapshot.calls else None
+        calls = (
+            CallSteps(self._view, self._direction, trail, self._sifted) if self._view.snapshot.calls else None
+        )
         first = 0
         while first < len(trail) or (calls and calls.has_more):
             if self._level == Level.COLUMN and self._direction == Direction.DOWNSTREAM:
@@ -95,7 +108,8 @@ class Walk:
             for hops, possible in calls.layer(first, last) if calls else ():
                 self._follow(hops, possible)
             for part in range(first, last, _PART):
-                for hops, possible in self._expand(part, min(part + _PART, last)):
+                for found, possible in self._expand(part, min(part + _PART, last)):
+                    hops = self._sifted(found, possible)
                     self._follow(hops, possible)
                     if calls:
                         calls.note(hops)
@@ -105,6 +119,11 @@ class Walk:
         reach = trail.finish()
         self._unknowns.report(self._direction, reach)
         return reach
+
+    def _sifted(self, hops: Hops, possible: bool) -> Hops:
+        if self._sift is None or not len(hops.owner):
+            return hops
+        return self._sift(hops, possible, self._trail.vertices.values)
 
     def _follow(self, hops: Hops, possible: bool) -> None:
         if not len(hops.owner):
@@ -190,7 +209,7 @@ class Walk:
         unexplained = np.zeros(len(twins), bool)
         unexplained[view.shaped(view.hops(twins, Direction.DOWNSTREAM), COLUMN_SHAPES).owner] = True
         read = np.flatnonzero(unexplained)
-        unexplained[read.take(view.hops(twins.take(read), Direction.UPSTREAM).owner)] = False
+        unexplained[read.take(view.with_any_hop(twins.take(read), Direction.UPSTREAM))] = False
         return self._unknowns.give_up(_from(nodes, hops.where(unexplained)))
 
     def _upstream(self, vertices: Ints, handles: Ints, nodes: Ints) -> Found:
@@ -205,6 +224,8 @@ class Walk:
             )
         unexplained = np.ones(len(vertices), bool)
         unexplained[hops.owner] = False
+        if view.is_scoped:
+            unexplained[view.with_any_hop(vertices, Direction.UPSTREAM)] = False
         assets = asset_of(vertices)
         table_hops = self._table_hops(
             np.concatenate([self._flagged(assets, WRITTEN_UNMAPPED), assets[unexplained]])

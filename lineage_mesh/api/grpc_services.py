@@ -7,7 +7,9 @@ from typing import Any, TypeAlias
 
 import grpc
 import msgspec
+from google.protobuf.message import Message
 
+from lineage_mesh.api.access.visits import rpc_failure
 from lineage_mesh.api.queries import Queries
 from lineage_mesh.model.answers import Summary, summary_fields
 from lineage_mesh.model.errors import InvalidInputError, LineageError
@@ -33,12 +35,17 @@ async def abort(context: Context, status: grpc.Status) -> None:
     await context.abort(status.code, status.details or "", status.trailing_metadata)
 
 
+async def fail(context: Context, error: LineageError, extra: Message | None = None) -> None:
+    rpc_failure.set(error.code)
+    await abort(context, to_status(error, extra))
+
+
 @asynccontextmanager
 async def errors_as_statuses(context: Context) -> AsyncIterator[None]:
     try:
         yield
     except LineageError as error:
-        await abort(context, to_status(error))
+        await fail(context, error)
 
 
 def optional(message: Any, field: str) -> Any:
@@ -72,7 +79,7 @@ def _filter(message: query_pb2.EdgeFilter) -> EdgeFilter:
 
 
 def _summary(answer: Summary) -> query_pb2.Summary:
-    return query_pb2.Summary(**msgspec.to_builtins(summary_fields(answer)))
+    return query_pb2.Summary(**msgspec.to_builtins(summary_fields(answer), builtin_types=[datetime]))
 
 
 def _chunks(graph: Subgraph, encoding: int, *, with_nodes: bool = True) -> Iterator[GraphChunk]:
@@ -123,7 +130,9 @@ class QueryService:
     async def Search(self, request: query_pb2.SearchRequest, context: Context) -> Any:
         async with errors_as_statuses(context):
             limit = optional(request, "limit")
-            answer = await self._queries.search(request.text, request.region, limit, request.offset)
+            answer = await self._queries.search(
+                request.text, request.region, limit, request.offset, columns=request.columns
+            )
             return to_message(answer, query_pb2.SearchResponse())
 
     async def GetAsset(self, request: query_pb2.GetAssetRequest, context: Context) -> Any:

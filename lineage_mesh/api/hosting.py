@@ -1,36 +1,48 @@
-"""Opens a server's data and bus, and puts its services on gRPC and HTTP."""
+"""Puts a server's services on gRPC and HTTP."""
 
 import asyncio
 import contextlib
 import socket
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import grpc
-import uvicorn
+import structlog
 from fastapi import APIRouter, Response
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
-from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, generate_latest
 from starlette.types import ASGIApp
 
+from lineage_mesh.api.access.grpc_gate import GrpcGate
+from lineage_mesh.api.access.guard import Guard
+from lineage_mesh.api.access.http_gate import guarded_app
+from lineage_mesh.api.analyses import OPERATIONS
+from lineage_mesh.api.exports import ExportService, export_routes
+from lineage_mesh.api.graph_metrics import GraphMetrics
+from lineage_mesh.api.graphql.routes import graphql_routes
 from lineage_mesh.api.grpc_services import AdminService, QueryService
 from lineage_mesh.api.http import json_response, new_app, with_shortcuts
+from lineage_mesh.api.http_server import GRACE_SECONDS, serving_http
+from lineage_mesh.api.process import in_background
+from lineage_mesh.api.quality_metrics import QualityMetrics
 from lineage_mesh.api.queries import Queries
 from lineage_mesh.api.rest import query_routes
+from lineage_mesh.api.serving import operation_routes, operation_services
 from lineage_mesh.api.settings import ServerSettings, split_address
-from lineage_mesh.api.stores import open_store
-from lineage_mesh.bus.jetstream import NatsBus
-from lineage_mesh.bus.protocol import Bus
+from lineage_mesh.api.surveys import surveys_of
+from lineage_mesh.api.tls import ServerTls
+from lineage_mesh.api.watching.serving import WatchService
 from lineage_mesh.model.errors import ConfigError
-from lineage_mesh.store.graph import LiveGraph
-from lineage_mesh.store.journal import Journal
-from lineage_mesh.v1 import admin_pb2_grpc, query_pb2_grpc
+from lineage_mesh.v1 import admin_pb2_grpc, exports_pb2_grpc, query_pb2_grpc
+from lineage_mesh.web.routes import page_routes
 
 MAX_BODY_BYTES = 64 << 20
-_GRACE_SECONDS = 5
+_STREAM_WINDOW_BYTES = 1 << 20
 
 AddService = Callable[[grpc.aio.Server], None]
+
+log = structlog.get_logger()
 
 
 class Listening(NamedTuple):
@@ -38,33 +50,6 @@ class Listening(NamedTuple):
 
     grpc: str
     http: str
-
-
-@contextlib.asynccontextmanager
-async def opened_graph(settings: ServerSettings, region: str) -> AsyncIterator[LiveGraph]:
-    with contextlib.closing(Journal(settings.data_dir, region)) as journal:
-        store = open_store(settings, journal)
-        opening = asyncio.ensure_future(asyncio.to_thread(LiveGraph, journal, settings.naming.rules, store))
-        try:
-            graph = await asyncio.shield(opening)
-            graph.start()
-            yield graph
-        finally:
-            # A thread cannot be cancelled, and the journal must outlive it.
-            await asyncio.to_thread((await opening).close)
-
-
-@contextlib.asynccontextmanager
-async def opened_bus(settings: ServerSettings, name: str, given: Bus | None) -> AsyncIterator[Bus | None]:
-    bus = given or (NatsBus(settings.nats, name) if settings.nats else None)
-    if bus is None:
-        yield None
-        return
-    await bus.start()
-    try:
-        yield bus
-    finally:
-        await bus.close()
 
 
 @contextlib.asynccontextmanager
@@ -78,7 +63,8 @@ async def listening(
 ) -> AsyncIterator[Listening]:
     """On leaving, requests under way get a few seconds to finish."""
     app = new_app()
-    for router in (*routers, query_routes(queries), _probe_routes(queries, registry)):
+    shared = query_routes(queries), operation_routes(queries, OPERATIONS), _probe_routes(queries, registry)
+    for router in (*routers, *shared, export_routes(queries), graphql_routes(queries, settings.limits)):
         app.include_router(router)
     every: dict[str, AddService] = {
         "QueryService": lambda to: query_pb2_grpc.add_QueryServiceServicer_to_server(
@@ -87,23 +73,54 @@ async def listening(
         "AdminService": lambda to: admin_pb2_grpc.add_AdminServiceServicer_to_server(
             AdminService(queries), to
         ),
+        "ExportService": lambda to: exports_pb2_grpc.add_ExportServiceServicer_to_server(
+            ExportService(queries), to
+        ),
+        **operation_services(queries, OPERATIONS),
         **(services or {}),
     }
-    with contextlib.closing(queries):
+    tls = ServerTls(settings.tls.cert_file, settings.tls) if settings.tls.cert_file else None
+    if tls:
+        meaning = "When the certificate in force ends."
+        expiry = Gauge("lineage_certificate_expiry_timestamp_seconds", meaning, registry=registry)
+        expiry.set_function(lambda: tls.expires.timestamp())
+    elif settings.auth.enabled and settings.exposed_addresses:
+        log.warning("tokens_travel_in_plain_text", advice="pass --tls-cert, unless a proxy ends TLS")
+    guard = Guard(settings, queries.graph.journal.region or None, registry)
+    watches = WatchService(queries, guard)
+    app.include_router(watches.routes())
+    app.include_router(page_routes())
+    every["WatchService"] = watches.add_to
+    queries.sensitivity = settings.auth.sensitivity.rules
+    queries.host_problems = lambda: [*guard.problems(), *(tls.problems() if tls else ())]
+    with contextlib.closing(guard), contextlib.closing(queries):
         async with (
-            _serving_grpc(settings.grpc, every) as rpc,
-            _serving_http(settings.http, with_shortcuts(app, routers)) as http,
+            contextlib.aclosing(surveys_of(queries)),
+            _serving_grpc(settings.grpc, every, guard, tls) as rpc,
+            _serving_http(settings.http, with_shortcuts(app, routers), guard, tls) as http,
         ):
-            yield Listening(rpc, http)
+            with contextlib.closing(watches):
+                yield Listening(rpc, http)
 
 
 def _probe_routes(queries: Queries, registry: CollectorRegistry) -> APIRouter:
     router = APIRouter(include_in_schema=False)
+    sizes = GraphMetrics(queries)
+    registry.register(sizes)
+    surveys = surveys_of(queries)
+    registry.register(QualityMetrics(surveys))
 
     @router.get("/")
     async def index() -> Response:
-        links = {"status": "/v1/status", "openapi": "/openapi.json", "metrics": "/metrics"}
-        return json_response({"service": "lineage-mesh", "role": queries.role.name, **links})
+        """For programs: a browser gets the page."""
+        links = {
+            "status": "/v1/status",
+            "openapi": "/openapi.json",
+            "graphql": "/graphql",
+            "metrics": "/metrics",
+        }
+        about = {"service": "lineage-mesh", "role": queries.role.name, **links}
+        return json_response(about, headers={"Vary": "Accept"})
 
     @router.get("/healthz")
     async def alive() -> Response:
@@ -116,6 +133,7 @@ def _probe_routes(queries: Queries, registry: CollectorRegistry) -> APIRouter:
 
     @router.get("/metrics")
     async def metrics() -> Response:
+        await asyncio.gather(sizes.refresh(), surveys.refresh(queries))
         return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
 
     return router
@@ -135,11 +153,19 @@ def _with_port(address: str, port: int) -> str:
 
 
 @contextlib.asynccontextmanager
-async def _serving_grpc(address: str, services: Mapping[str, AddService]) -> AsyncIterator[str]:
+async def _serving_grpc(
+    address: str, services: Mapping[str, AddService], guard: Guard, tls: ServerTls | None
+) -> AsyncIterator[str]:
     _bind("grpc", address).close()  # gRPC would not say why it cannot
-    # With port reuse, two servers could share a port and each get half the calls.
-    options = [("grpc.so_reuseport", 0), ("grpc.max_receive_message_length", MAX_BODY_BYTES)]
-    server = grpc.aio.server(options=options)
+    options = {
+        "grpc.so_reuseport": 0,  # else two servers could share a port and each get half the calls
+        "grpc.max_receive_message_length": MAX_BODY_BYTES,
+        # A call that is not being read holds this much at most. Probing would let that grow.
+        "grpc.http2.lookahead_bytes": _STREAM_WINDOW_BYTES,
+        "grpc.http2.bdp_probe": 0,
+    }
+    gate = GrpcGate(guard)
+    server = grpc.aio.server(options=list(options.items()), interceptors=[gate])
     for add in services.values():
         add(server)
     names = [name if "." in name else f"lineage_mesh.v1.{name}" for name in services]
@@ -149,45 +175,26 @@ async def _serving_grpc(address: str, services: Mapping[str, AddService]) -> Asy
     health_pb2_grpc.add_HealthServicer_to_server(checks, server)
     reflection.enable_server_reflection([*names, health.SERVICE_NAME, reflection.SERVICE_NAME], server)
     try:
-        port = server.add_insecure_port(address)
+        port = (
+            server.add_secure_port(address, tls.grpc_credentials())
+            if tls
+            else server.add_insecure_port(address)
+        )
     except RuntimeError:
         raise ConfigError(f"grpc: cannot listen on {address}") from None
     await server.start()
     try:
-        yield _with_port(address, port)
+        async with in_background(gate.end_stalled):
+            yield _with_port(address, port)
     finally:
         await checks.enter_graceful_shutdown()
-        await server.stop(_GRACE_SECONDS)
-
-
-class _Uvicorn(uvicorn.Server):
-    @contextlib.contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        """Signals are the process's business."""
-        yield
+        await server.stop(GRACE_SECONDS)
 
 
 @contextlib.asynccontextmanager
-async def _serving_http(address: str, app: ASGIApp) -> AsyncIterator[str]:
-    config = uvicorn.Config(
-        app,
-        http="httptools",
-        ws="none",
-        lifespan="off",
-        log_config=None,
-        access_log=False,
-        server_header=False,
-        proxy_headers=False,
-        # Longer than clients keep a connection, so that none sends an event down one that is closing.
-        timeout_keep_alive=620,
-        timeout_graceful_shutdown=_GRACE_SECONDS,
-    )
-    server = _Uvicorn(config)
+async def _serving_http(
+    address: str, app: ASGIApp, guard: Guard, tls: ServerTls | None
+) -> AsyncIterator[str]:
     with _bind("http", address) as listener:
-        bound = _with_port(address, listener.getsockname()[1])
-        serving = asyncio.create_task(server.serve([listener.dup()]))
-        try:
-            yield bound
-        finally:
-            server.should_exit = True
-            await serving
+        async with serving_http(listener, guarded_app(app, guard), guard.limits, tls):
+            yield _with_port(address, listener.getsockname()[1])

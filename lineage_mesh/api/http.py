@@ -1,5 +1,6 @@
 """What all HTTP routes share: JSON answers, errors, and the OpenAPI document."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -15,10 +16,14 @@ from lineage_mesh import __version__
 from lineage_mesh.model.answers import Ref
 from lineage_mesh.model.errors import (
     AmbiguousNameError,
+    CursorLostError,
+    ForbiddenError,
     InvalidInputError,
     LineageError,
     NotFoundError,
+    RateLimitedError,
     TooLargeError,
+    UnauthenticatedError,
     UnavailableError,
 )
 
@@ -26,9 +31,14 @@ _STATUSES = {
     InvalidInputError.code: 400,
     NotFoundError.code: 404,
     AmbiguousNameError.code: 409,
+    CursorLostError.code: 410,
     TooLargeError.code: 413,
+    UnauthenticatedError.code: 401,
+    ForbiddenError.code: 403,
+    RateLimitedError.code: 429,
     UnavailableError.code: 503,
 }
+_CODES = {status: code for code, status in _STATUSES.items()} | {499: "cancelled"}
 _SCHEMA_PATH = "#/components/schemas/{name}"
 _documented: set[type] = set()
 
@@ -60,6 +70,8 @@ class _App(FastAPI):
         document = super().openapi()
         _, schemas = msgspec.json.schema_components(sorted(_documented, key=str), ref_template=_SCHEMA_PATH)
         document.setdefault("components", {}).setdefault("schemas", {}).update(schemas)
+        document["components"]["securitySchemes"] = {"bearer": {"type": "http", "scheme": "bearer"}}
+        document["security"] = [{"bearer": []}, {}]
         return document
 
 
@@ -98,8 +110,14 @@ def with_shortcuts(app: FastAPI, routers: Sequence[APIRouter]) -> ASGIApp:
 
 def error_response(error: LineageError) -> Response:
     body = Error(error.code, str(error), error.field, error.candidates)
-    headers = {"Retry-After": "1"} if isinstance(error, UnavailableError) else None
+    headers = {"WWW-Authenticate": "Bearer"} if isinstance(error, UnauthenticatedError) else None
+    if isinstance(error, UnavailableError):
+        headers = {"Retry-After": str(math.ceil(error.retry_seconds))}
     return json_response(body, _STATUSES.get(error.code, 500), headers)
+
+
+def error_code(status: int) -> str:
+    return _CODES.get(status, InvalidInputError.code if status < 500 else LineageError.code)
 
 
 async def _on_error(request: Request, error: Exception) -> Response:

@@ -5,16 +5,46 @@ import gc
 import logging
 import signal
 import sys
+import threading
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 
 import structlog
 import uvloop
 
+from lineage_mesh.api.redaction import discreet_traceback, redacted, without_quotations
 from lineage_mesh.api.runtime import return_free_memory, tune_runtime
 from lineage_mesh.bus.tasks import cancel_all
+from lineage_mesh.model.errors import UnavailableError
+from lineage_mesh.store.sqlite import is_machine_trouble
+
+_RETRY_SECONDS = 1.0
+_REMINDER_SECONDS = 300.0
 
 log = structlog.get_logger()
+
+
+class _Logger(structlog.WriteLogger):
+    def msg(self, message: str) -> None:
+        """A log on a full disk loses lines, and must not end the threads that report it."""
+        with suppress(OSError):
+            super().msg(message)
+
+    debug = info = warning = error = critical = exception = msg
+
+
+def _without_secrets(_: object, __: str, event: structlog.typing.EventDict) -> structlog.typing.EventDict:
+    if failure := event.pop("exc_info", None):
+        error = sys.exception() if failure is True else failure[1] if isinstance(failure, tuple) else failure
+        event["exception"] = error and discreet_traceback(error)
+    if "_record" in event:  # a library's; asyncio's show the tasks and values at fault
+        event["event"] = without_quotations(str(event["event"]))
+    return {key: value if key.startswith("_") else redacted(value, key) for key, value in event.items()}
+
+
+def _log_crash(error: BaseException | None) -> None:
+    log.error("crashed", thread=threading.current_thread().name, exc_info=error)
 
 
 def configure_logging(level: str = "info") -> None:
@@ -22,13 +52,13 @@ def configure_logging(level: str = "info") -> None:
     steps: list[structlog.typing.Processor] = [
         structlog.processors.add_log_level,
         structlog.processors.TimeStamper(fmt="iso"),
-        structlog.processors.format_exc_info,
+        _without_secrets,
     ]
     threshold = logging.getLevelNamesMapping()[level.upper()]
     structlog.configure(
         processors=[*steps, structlog.processors.JSONRenderer()],
         wrapper_class=structlog.make_filtering_bound_logger(threshold),
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        logger_factory=lambda *_: _Logger(sys.stderr),
     )
     handler = logging.StreamHandler()
     handler.setFormatter(
@@ -42,6 +72,8 @@ def configure_logging(level: str = "info") -> None:
 def serve_until_signal(server: AbstractAsyncContextManager[object], log_level: str = "info") -> None:
     """Stops cleanly on SIGTERM or SIGINT, even while the server is still starting."""
     configure_logging(log_level)
+    sys.excepthook = lambda _, error, __: _log_crash(error)
+    threading.excepthook = lambda failure: _log_crash(failure.exc_value)
     tune_runtime()
 
     async def serve() -> None:
@@ -71,10 +103,15 @@ async def in_background(*jobs: Callable[[], Awaitable[None]]) -> AsyncIterator[N
 
 
 async def keep_running(job: Callable[[], Awaitable[None]]) -> None:
-    """Starts a job again if it fails."""
+    """Starts a job again if it fails. Trouble with the machine is no bug, and may last: it gets one line."""
+    last_cause, last_time = "", 0.0
     while True:
         try:
             return await job()
-        except Exception:
-            log.exception("background_job_failed")
-            await asyncio.sleep(1)
+        except Exception as error:
+            if not (isinstance(error, UnavailableError) or is_machine_trouble(error)):
+                log.exception("background_job_failed")
+            elif str(error) != last_cause or time.monotonic() - last_time > _REMINDER_SECONDS:
+                last_cause, last_time = str(error), time.monotonic()
+                log.warning("background_job_blocked", cause=last_cause)
+        await asyncio.sleep(_RETRY_SECONDS)

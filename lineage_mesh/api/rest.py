@@ -54,15 +54,18 @@ class Reloaded(msgspec.Struct):
     changes: int
 
 
+def with_plus(time: str) -> str:
+    """An unescaped + in a URL arrives as a space."""
+    return re.sub(r"(?<=:\d\d)(\.\d+)? (?=\d\d:?\d\d$)", r"\1+", time)
+
+
 class _AsOf(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     as_of: str | None = Field(None, description="An ISO 8601 time; UTC unless it has a zone.")
 
     def edge_filter(self, *, indirect: bool = True, stale: bool = True, calls: bool = False) -> EdgeFilter:
-        # An unescaped + in a URL arrives as a space.
-        text = re.sub(r"(?<=:\d\d)(\.\d+)? (?=\d\d:?\d\d$)", r"\1+", self.as_of or "")
-        as_of = parse_time(text, "as_of") if text else None
+        as_of = parse_time(with_plus(self.as_of), "as_of") if self.as_of else None
         return EdgeFilter(
             as_of=as_of, exclude_indirect=not indirect, exclude_stale=not stale, include_calls=calls
         )
@@ -99,6 +102,7 @@ class _Start(_Bounded, AssetParameters):
 
 class WalkParameters(_Start):
     level: Level | None = None
+    max_edges: int | None = Field(None, description="Stops at the last hop that fits, and reports a gap.")
 
 
 class ImpactParameters(_Start):
@@ -131,6 +135,7 @@ class SearchParameters(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     text: str
+    columns: bool = Field(False, description="Finds the columns that have lineage instead.")
     region: str | None = None
     limit: int | None = None
     offset: int = 0
@@ -162,8 +167,8 @@ def query_routes(queries: Queries) -> APIRouter:
         return StreamingResponse(queries.stream(pieces), media_type="application/json")
 
     async def walk(request: Request, direction: Direction, given: WalkParameters) -> Response:
-        answer = queries.walk(given.start, direction, given.depth, given.level, given.edges)
-        return graph_response(await _while_connected(request, answer))
+        answer = queries.walk(given.start, direction, given.depth, given.level, given.edges, given.max_edges)
+        return graph_response(await while_connected(request, answer))
 
     @router.get("/lineage/upstream", responses=answers(Graph))
     async def upstream(request: Request, given: Annotated[WalkParameters, Query()]) -> Response:
@@ -179,46 +184,46 @@ def query_routes(queries: Queries) -> APIRouter:
     async def path(request: Request, given: Annotated[PathParameters, Query()]) -> Response:
         """A shortest path along the flow of data. It has no nodes if there is none."""
         answer = queries.path(given.end("source"), given.end("target"), given.depth, given.edges)
-        return graph_response(await _while_connected(request, answer))
+        return graph_response(await while_connected(request, answer))
 
     @router.get("/lineage/impact-report", responses=answers(Impact))
     async def impact_report(request: Request, given: Annotated[ImpactParameters, Query()]) -> Response:
         """Exact counts of what is downstream, and a page of the assets."""
         answer = queries.impact(given.start, given.depth, given.edges, given.limit, given.offset)
-        return json_response(await _while_connected(request, answer))
+        return json_response(await while_connected(request, answer))
 
     @router.get("/lineage/edges", responses=answers(Edge, _JSON_LINES))
     async def edges(request: Request, given: Annotated[EdgeParameters, Query()]) -> Response:
         """Every edge, one to a line. The X-Lineage-Summary header says what the answer covers."""
-        summary, pages = await _while_connected(request, queries.edges(given.level, given.edges))
+        summary, pages = await while_connected(request, queries.edges(given.level, given.edges))
         lines = (piece for page in pages for piece in json_lines(page.edges, _ROWS_PER_PIECE))
         return StreamingResponse(
-            queries.stream(lines), headers=_summary_header(summary), media_type=_JSON_LINES
+            queries.stream(lines), headers=summary_header(summary), media_type=_JSON_LINES
         )
 
     @router.get("/search", responses=answers(SearchResults))
     async def search(request: Request, given: Annotated[SearchParameters, Query()]) -> Response:
         """Assets and jobs whose names hold every word of a text."""
-        answer = queries.search(given.text, given.region, given.limit, given.offset)
-        return json_response(await _while_connected(request, answer))
+        answer = queries.search(given.text, given.region, given.limit, given.offset, columns=given.columns)
+        return json_response(await while_connected(request, answer))
 
     @router.get("/asset", responses=answers(AssetDetails))
     async def asset(request: Request, given: Annotated[AssetParameters, Query()]) -> Response:
         """Names, schema, owners, tags, quality, writers and readers of an asset."""
         selector = Selector(given.dataset, None, given.namespace, given.region)
-        return json_response(await _while_connected(request, queries.asset(selector, given.edge_filter())))
+        return json_response(await while_connected(request, queries.asset(selector, given.edge_filter())))
 
     @router.get("/resolve", responses=answers(Resolution))
     async def resolve(request: Request, given: Annotated[AssetParameters, Query()]) -> Response:
         """Every name and copy of an asset, with the evidence."""
         selector = Selector(given.dataset, None, given.namespace, given.region)
-        return json_response(await _while_connected(request, queries.resolve(selector, given.edge_filter())))
+        return json_response(await while_connected(request, queries.resolve(selector, given.edge_filter())))
 
     @router.get("/resolve/problems", responses=answers(IdentityProblems))
     async def identity_problems(request: Request, given: Annotated[ProblemParameters, Query()]) -> Response:
         """Conflicts, look-alikes that nothing joins, and inputs that nothing writes."""
         answer = queries.identity_problems(given.reason, given.limit, given.offset)
-        return json_response(await _while_connected(request, answer))
+        return json_response(await while_connected(request, answer))
 
     @router.get("/status", responses=answers(Status))
     async def status() -> Response:
@@ -244,7 +249,7 @@ def query_routes(queries: Queries) -> APIRouter:
     return router
 
 
-async def _while_connected(request: Request, answer: Awaitable[T]) -> T:
+async def while_connected(request: Request, answer: Awaitable[T]) -> T:
     """Cancels the query if the client hangs up."""
 
     async def hang_up() -> None:
@@ -276,7 +281,7 @@ def _graph_json(answer: Lineage) -> Iterator[bytes]:
     yield b"}"
 
 
-def _summary_header(summary: Summary) -> dict[str, str]:
+def summary_header(summary: Summary) -> dict[str, str]:
     """Short, and in ASCII with escapes, whatever the names in it hold."""
     fields = msgspec.to_builtins(summary)
     fields["gaps"] = [{**gap, "subject": gap["subject"][:100]} for gap in fields["gaps"][:8]]

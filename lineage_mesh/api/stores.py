@@ -1,19 +1,49 @@
-"""Opens the graph store that the settings name."""
+"""Opens the journal, and the graph store that the settings name."""
 
+import asyncio
+import contextlib
 import dataclasses
 import ssl
+from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lineage_mesh.api.settings import NebulaSettings, ServerSettings
 from lineage_mesh.model.errors import ConfigError
+from lineage_mesh.store.archive.places import Bucket, Folder, Place
 from lineage_mesh.store.embedded import EmbeddedStore
+from lineage_mesh.store.graph import LiveGraph
 from lineage_mesh.store.journal import Journal
 from lineage_mesh.store.nebula.target import Target, Tls, parse_url
 from lineage_mesh.store.protocol import GraphStore
 
 if TYPE_CHECKING:
     from lineage_mesh.store.nebula.sessions import Sessions
+
+
+@contextlib.asynccontextmanager
+async def opened_graph(settings: ServerSettings, region: str) -> AsyncIterator[LiveGraph]:
+    with contextlib.closing(open_journal(settings, region)) as journal:
+        store = open_store(settings, journal)
+        opening = asyncio.ensure_future(asyncio.to_thread(LiveGraph, journal, settings.naming.rules, store))
+        try:
+            graph = await asyncio.shield(opening)
+            graph.start()
+            yield graph
+        finally:
+            # A thread cannot be cancelled, and the journal must outlive it.
+            await asyncio.to_thread((await opening).close)
+
+
+def open_journal(settings: ServerSettings, region: str) -> Journal:
+    return Journal(settings.data_dir, region, archive_place(settings))
+
+
+def archive_place(settings: ServerSettings) -> Place | None:
+    retention = settings.retention
+    if retention.archive_url:
+        return Bucket(retention.archive_url, retention.s3_endpoint, retention.s3_region)
+    return Folder(retention.archive_dir) if retention.archive_dir else None
 
 
 def open_store(settings: ServerSettings, journal: Journal) -> GraphStore:

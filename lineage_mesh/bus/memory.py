@@ -1,12 +1,12 @@
-"""A bus inside one event loop, for a demo without nats-server and for simulations."""
+"""A bus inside one event loop, for a demo without nats-server."""
 
 import asyncio
 import contextlib
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from functools import partial
 
-from lineage_mesh.bus.protocol import BusError, Delivery
+from lineage_mesh.bus.protocol import Answer, BusError, Delivery, Topic
 
 _FETCH_SECONDS = 0.5
 
@@ -23,7 +23,7 @@ class MemoryBus:
         self._delivered: dict[tuple[str, str], int] = defaultdict(int)
         self._pending: dict[tuple[str, str], set[int]] = defaultdict(set)
         self._watchers: list[Callable[[str, bytes], None]] = []
-        self._repairers: dict[str, list[Callable[[bytes], Awaitable[bytes | None]]]] = defaultdict(list)
+        self._answers: dict[tuple[str, Topic], list[Answer]] = defaultdict(list)
 
     async def start(self) -> None:
         """There is nothing to connect to."""
@@ -39,8 +39,8 @@ class MemoryBus:
         for handle in self._watchers:
             handle(region, data)
 
-    async def serve_repairs(self, region: str, answer: Callable[[bytes], Awaitable[bytes | None]]) -> None:
-        self._repairers[region].insert(0, answer)
+    async def serve(self, region: str, topic: Topic, answer: Answer) -> None:
+        self._answers[region, topic].insert(0, answer)
 
     async def regions(self) -> set[str]:
         return set(self._streams)
@@ -63,8 +63,8 @@ class MemoryBus:
     async def watch_heartbeats(self, handle: Callable[[str, bytes], None]) -> None:
         self._watchers.append(handle)
 
-    async def request_repair(self, region: str, data: bytes) -> bytes:
-        for answer in self._repairers[region]:
+    async def request(self, region: str, topic: Topic, data: bytes) -> bytes:
+        for answer in self._answers[region, topic]:
             if (reply := await answer(data)) is not None:
                 return reply
-        raise BusError(f"no node of region {region} has that log")
+        raise BusError(f"no node of region {region} answered")

@@ -1,7 +1,10 @@
 """What the mesh needs of a bus. Messages may be lost, repeated or reordered; the follower copes."""
 
 from collections.abc import Awaitable, Callable
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol, TypeAlias
+
+Topic: TypeAlias = Literal["repair", "node"]
+Answer: TypeAlias = Callable[[bytes], Awaitable[bytes | None]]
 
 
 class BusError(Exception):
@@ -33,7 +36,7 @@ class Bus(Protocol):
 
     async def publish_heartbeat(self, region: str, data: bytes) -> None: ...
 
-    async def serve_repairs(self, region: str, answer: Callable[[bytes], Awaitable[bytes | None]]) -> None:
+    async def serve(self, region: str, topic: Topic, answer: Answer) -> None:
         """An answer of None leaves the request to another node of the region."""
 
     async def regions(self) -> set[str]:
@@ -45,4 +48,5 @@ class Bus(Protocol):
     async def watch_heartbeats(self, handle: Callable[[str, bytes], None]) -> None:
         """The handler gets the region named by the subject, and the message."""
 
-    async def request_repair(self, region: str, data: bytes) -> bytes: ...
+    async def request(self, region: str, topic: Topic, data: bytes) -> bytes:
+        """The first answer from a node of the region."""

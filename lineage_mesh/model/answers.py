@@ -87,6 +87,8 @@ class RegionStatus(Struct, frozen=True):
     stale: bool
     logs: tuple[LogStatus, ...] = ()
     missing: bool = False
+    log_count: int = 0
+    as_of: datetime | None = None
 
 
 class Summary(Struct, frozen=True, kw_only=True):

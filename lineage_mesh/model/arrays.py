@@ -34,6 +34,8 @@ def join(sorted_keys: Ints, wanted: Ints) -> tuple[Ints, Ints]:
     """Index pairs (into `sorted_keys`, into `wanted`) of all equal values."""
     if not len(sorted_keys):
         return NO_INTS, NO_INTS
+    if sorted_keys.dtype == np.int32:  # ids; else each search would make a wider copy of all the keys
+        wanted = wanted.astype(np.int32, copy=False)
     starts = sorted_keys.searchsorted(wanted)
     found = (sorted_keys.take(starts, mode="clip") == wanted).nonzero()[0]
     if not len(found):

@@ -12,6 +12,8 @@ from typing import Annotated, TypeAlias, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
+from lineage_mesh.model.annotations import Annotation
+
 # Years 1 to 9999, which is what an answer can show.
 Instant: TypeAlias = Annotated[int, Meta(ge=-62_135_596_800_000_000, le=253_402_300_799_999_999)]
 Count: TypeAlias = Annotated[int, Meta(ge=0, le=2**63 - 1)]
@@ -33,6 +35,7 @@ class Source(StrEnum):
     TRACE = "trace"
     CATALOG = "catalog"
     DECLARED = "declared"
+    OPERATOR = "operator"
 
 
 class State(IntEnum):
@@ -106,6 +109,15 @@ class Assertion(Record, frozen=True):
     severity: str | None = None
 
 
+class SqlReview(Record, frozen=True):
+    """How a job's SQL fared in the resolver, and against the column lineage that its engine reported."""
+
+    unparsed: str = ""  # which part could not be read; the error's text stays in the region
+    checked: Count = 0  # column edges that either side gives
+    confirmed: Count = 0  # ... and both do
+    disputed: tuple[str, ...] = ()  # the first of the others
+
+
 Owners: TypeAlias = tuple[tuple[str, str | None], ...]  # name, type
 Tags: TypeAlias = tuple[tuple[str, str, str | None], ...]  # key, value, column
 
@@ -139,6 +151,7 @@ class JobDescription(Content, frozen=True, tag=2):
     description: str | None = None
     owners: Owners | None = None
     tags: Tags | None = None
+    review: SqlReview | None = None
 
 
 class Derivation(Content, frozen=True, tag=3):
@@ -220,6 +233,9 @@ class Observation(Derived, frozen=True, tag=4):
 
 class Retraction(Derived, frozen=True, tag=5):
     """An empty generation."""
+
+    event_time: Instant | None = None  # of what it withdraws, which saves a search of the archive
+    lasting: bool | None = None  # an operator has retracted the whole origin, or with False, restored it
 
 
 class Same(Record, frozen=True, tag=1):
@@ -359,8 +375,19 @@ class Traffic(Record, frozen=True, tag=10):
     tallies: tuple[Tally, ...]
 
 
+class AnnotationEntry(Record, frozen=True, tag=11):
+    """A version of what an operator says on one matter. From `time` on, it replaces those recorded before."""
+
+    annotation: Annotation
+    time: Instant
+    recorded_time: Instant
+    author: str
+    group: str = ""
+    undone: bool = False  # it ends the annotation, whose reason is then that of the undoing
+
+
 AnyContent: TypeAlias = AssetDescription | JobDescription | Derivation | Access | Call
-Fact: TypeAlias = AnyContent | Observation | Retraction | CatalogEntry | Fragment | Traffic
+Fact: TypeAlias = AnyContent | Observation | Retraction | CatalogEntry | Fragment | Traffic | AnnotationEntry
 C = TypeVar("C", bound=Content)
 
 encode = msgspec.msgpack.Encoder().encode
@@ -382,7 +409,9 @@ def addressed(content: C) -> C:
 
 
 def _hashed_fields(content: Content) -> object:
-    """A derivation that uses none of the fields added since the first format keeps the id it had then."""
+    """Content that uses none of the fields added since the first format keeps the id it had then."""
+    if isinstance(content, JobDescription) and content.review is None:
+        return (content.__struct_config__.tag, *msgspec.structs.astuple(content)[:11])
     if not isinstance(content, Derivation) or content.exact or content.doubts:
         return content
     if any(each.operators for each in content.transforms):

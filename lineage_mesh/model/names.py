@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from lineage_mesh.model.facts import TABLE_ROOT, Name
 
+MAX_NAME_LENGTH = 4096
 REGION_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_-]{0,62}"
 REGION_RULE = "is not a region name: use up to 63 letters, digits, - and _"
 

@@ -1,15 +1,16 @@
-"""Logs, deltas and freshness: the rules of federation, with time and messages passed in."""
+"""Logs, deltas and heartbeats: the rules of federation."""
 
-from collections import deque
+import heapq
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 from enum import Enum, auto
+from itertools import islice
 from typing import NamedTuple
 
-from lineage_mesh.model.answers import LogStatus, RegionStatus
-from lineage_mesh.model.facts import digest
+from lineage_mesh.model.answers import LogStatus
+from lineage_mesh.model.facts import digest, encode
 
 EMPTY_DIGEST = bytes(16)
+_LISTED_LOGS = 32
 
 
 class LogHead(NamedTuple):
@@ -60,55 +61,30 @@ def judge(held: LogHead, delta: Delta) -> tuple[Verdict, list[bytes], list[bytes
     return (Verdict.APPLY, bodies, digests) if digests[-1] == delta.digest else (Verdict.DIVERGED, [], [])
 
 
-def log_statuses(applied: Mapping[bytes, int], heads: Mapping[bytes, int]) -> tuple[LogStatus, ...]:
-    return tuple(
-        LogStatus(log.hex(), applied.get(log, 0), max(applied.get(log, 0), heads.get(log, 0)))
-        for log in sorted({*applied, *heads})
+class Heartbeat(NamedTuple):
+    """A node holds the logs of its roster, but for those that `logs` gives anew."""
+
+    logs: Mapping[bytes, LogHead]
+    node: bytes = b""  # the id of the log that it writes to; empty from an older release
+    number: int = 0
+    roster: bytes = b""
+    leaving: bool = False
+
+
+def roster_digest(heads: Iterable[LogHead]) -> bytes:
+    return digest(encode(list(heads)))
+
+
+def log_statuses(
+    applied: Mapping[bytes, int], heads: Mapping[bytes, int], every_log: bool = False
+) -> tuple[LogStatus, ...]:
+    """Each start of a node adds a log, and every answer has these, so only so many are listed."""
+    behind = {log: lack for log, head in heads.items() if (lack := head - applied.get(log, 0)) > 0}
+    listed = set(heapq.nlargest(_LISTED_LOGS, behind, key=behind.__getitem__))
+    listed.update(
+        islice((log for log in reversed([*applied]) if log not in behind), _LISTED_LOGS - len(listed))
     )
-
-
-@dataclass
-class _Region:
-    heads: dict[bytes, int] = field(default_factory=dict)
-    waiting: deque[tuple[float, dict[bytes, int]]] = field(default_factory=lambda: deque(maxlen=256))
-    whole_at: float | None = None
-
-
-class Freshness:
-    """Lag is the time since the newest heartbeat whose heads have all been applied."""
-
-    def __init__(self, started: float, stale_after: float) -> None:
-        self._started = started
-        self._stale_after = stale_after
-        self._regions: dict[str, _Region] = {}
-
-    @property
-    def regions(self) -> set[str]:
-        return set(self._regions)
-
-    def heard(self, region: str, heads: dict[bytes, int], now: float) -> None:
-        state = self._regions.setdefault(region, _Region())
-        for log, head in heads.items():
-            state.heads[log] = max(head, state.heads.get(log, 0))
-        if state.waiting and state.waiting[-1][1] == heads:
-            state.waiting.pop()
-        state.waiting.append((now, heads))
-
-    def status(self, region: str, applied: Mapping[bytes, int], now: float) -> RegionStatus:
-        state = self._regions.get(region) or _Region()
-        for index in reversed(range(len(state.waiting))):
-            received, heads = state.waiting[index]
-            if all(applied.get(log, 0) >= head for log, head in heads.items()):
-                state.whole_at = received
-                for _ in range(index + 1):
-                    state.waiting.popleft()
-                break
-        lag = now - (self._started if state.whole_at is None else state.whole_at)
-        return RegionStatus(
-            region=region,
-            position=sum(applied.values()),
-            lag_seconds=round(lag, 3),
-            stale=state.whole_at is None or lag > self._stale_after,
-            logs=log_statuses(applied, state.heads),
-            missing=region not in self._regions and not applied,
-        )
+    return tuple(
+        LogStatus(log.hex(), applied.get(log, 0), applied.get(log, 0) + behind.get(log, 0))
+        for log in sorted({*applied, *behind} if every_log else listed)
+    )

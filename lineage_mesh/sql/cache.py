@@ -77,7 +77,14 @@ def shape_of(tokens: Tokens, session: Session) -> Hashable:
         word if word in (STRING, NUMBER) or word[:1] == '"' else token.text
         for token, word in zip(tokens.items, tokens.words, strict=True)
     ]
-    return session.dialect.name, session.catalog, session.search_path, _digest("\0".join(texts), 16)
+    # A word may hold a NUL too.
+    return (
+        session.dialect.name,
+        session.catalog,
+        session.search_path,
+        len(texts),
+        _digest("\0".join(texts), 16),
+    )
 
 
 def fingerprint(tokens: Tokens) -> str:

@@ -1,5 +1,6 @@
 """The SQL dialects, and how their rules for names differ. Importing this does not import sqlglot."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -81,6 +82,11 @@ _ALIASES = {
     "sqlserver": "tsql", "t-sql": "tsql", "sparksql": "spark", "hiveql": "hive", "flinksql": "flink",
     "presto": "trino", "awsathena": "athena", "mariadb": "mysql", "unitycatalog": "databricks",
 }  # fmt: skip
+# Syntax that only one engine has, and without which a script's tables would be misplaced.
+_TELLING = {
+    "flink": re.compile(r"'connector(?:\.type)?'\s*=", re.I),
+    "clickhouse": re.compile(r"\bengine\s*=\s*(?:kafka|\w*mergetree)\b", re.I),
+}
 
 
 def dialect_named(name: str) -> Dialect:
@@ -91,6 +97,10 @@ def dialect_named(name: str) -> Dialect:
 
 def dialect_for_namespace(namespace: str) -> Dialect | None:
     return _find(place_of(namespace).store)
+
+
+def dialect_shown_by(sql: str) -> Dialect:
+    return DIALECTS[next((name for name, mark in _TELLING.items() if mark.search(sql)), "ansi")]
 
 
 def _find(name: str) -> Dialect | None:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from msgspec.structs import replace
 
+from lineage_mesh.model.names import MAX_NAME_LENGTH
 from lineage_mesh.sql.cache import StatementCache, fingerprint, shape_of
 from lineage_mesh.sql.dialects import dialect_named
 from lineage_mesh.sql.queries.analysis import Analysis
@@ -16,7 +17,7 @@ from lineage_mesh.sql.statements.dispatch import resolve_piece
 from lineage_mesh.sql.text.grammar import UNEXPECTED_TREES, grammar_named
 from lineage_mesh.sql.text.splitting import Piece, split_script
 from lineage_mesh.sql.text.templates import prepared
-from lineage_mesh.sql.text.tokens import SqlError, Tokens
+from lineage_mesh.sql.text.tokens import QUOTED, SqlError, Tokens
 
 
 class Resolver:
@@ -87,6 +88,8 @@ def _analysed(piece: Piece, session: Session) -> Analysis:
     """Tries the dialect's grammars in turn. If all refuse it, the one that read furthest says why."""
     failures: list[SqlError] = []
     tokens = piece.tokens
+    if max(map(len, tokens.words), default=0) > MAX_NAME_LENGTH + len(QUOTED):
+        raise SqlError(f"a name is longer than {MAX_NAME_LENGTH} characters", tokens.position)
     for name in session.dialect.grammars:
         analysis = Analysis(session, grammar_named(name))
         try:

@@ -82,6 +82,15 @@ class Unresolved(Struct, frozen=True):
     candidates: tuple[Table, ...] = ()  # the tables that it may come from
 
 
+class Alteration(Struct, frozen=True):
+    """What ALTER does to a column, be the table's schema known or not."""
+
+    column: str
+    dropped: bool = False
+    name: str | None = None
+    type: str | None = None
+
+
 class Output(Struct, frozen=True):
     """What a statement does to one table, or what a query returns."""
 
@@ -98,6 +107,7 @@ class Output(Struct, frozen=True):
     location: Physical | None = None  # the folder that holds the table
     in_place: bool = False  # it is among its own sources only as the table being changed
     mapping: bool = False  # a connector's DDL: it creates nothing, and may list only some of the columns
+    altered: tuple[Alteration, ...] = ()
 
 
 class Statement(Struct, frozen=True):

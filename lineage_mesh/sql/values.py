@@ -50,6 +50,11 @@ class Route(NamedTuple):
     operators: frozenset[str] = frozenset()
     steps: tuple[Step, ...] = ()  # in the order that they are computed
     assumed: bool = False  # the source column's name is taken from the column that it is paired with
+    bypassed: bool = False  # one way goes round all the steps, as in a UNION with the column itself
+
+    @property
+    def _has_plain_way(self) -> bool:
+        return self.bypassed or not self.steps
 
     def then(self, outer: "Route") -> "Route":
         if self is UNCHANGED:
@@ -60,6 +65,7 @@ class Route(NamedTuple):
             self.operators | outer.operators,
             _joined(self.steps, outer.steps),
             self.assumed or outer.assumed,
+            self._has_plain_way and outer._has_plain_way,
         )
 
     def beside(self, other: "Route") -> "Route":
@@ -70,6 +76,7 @@ class Route(NamedTuple):
             self.operators | other.operators,
             _joined(self.steps, other.steps),
             self.assumed and other.assumed,
+            self._has_plain_way or other._has_plain_way,
         )
 
 

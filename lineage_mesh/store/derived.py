@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from lineage_mesh.store.journal import Journal
-from lineage_mesh.store.sqlite import connect
+from lineage_mesh.store.sqlite import connect, is_machine_trouble
 
 
 def discard(path: Path) -> None:
@@ -28,11 +28,17 @@ def open_in_step(
     try:
         db = open_file(path)
         progress = db.execute("SELECT position, digest FROM progress WHERE recipe = ?", (recipe,)).fetchone()
-    except sqlite3.DatabaseError:
-        pass  # new, half made or damaged
+    except sqlite3.DatabaseError as error:
+        # Anything else means that the file is new, half made or damaged.
+        if is_machine_trouble(error):
+            if db is not None:
+                db.close()
+            raise
     if db is not None:
         # A journal restored from a backup is behind the file.
-        if progress and progress[1] == journal.digest_at(progress[0]):
+        if progress and (
+            progress[0] < journal.archive.index.position or progress[1] == journal.digest_at(progress[0])
+        ):
             return db
         db.close()
     discard(path)

@@ -1,112 +1,85 @@
 """The record: ordered logs of facts, and a node's raw events. Everything else is a cursor on it."""
 
-import fcntl
 import secrets
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 from lineage_mesh.model.errors import ConfigError, UnavailableError
 from lineage_mesh.model.facts import pieces
 from lineage_mesh.model.replication import Delta, LogHead, Verdict, chain, judge
+from lineage_mesh.store.archive.parquet import Table
+from lineage_mesh.store.archive.places import Place
+from lineage_mesh.store.archive.segments import Archive
+from lineage_mesh.store.folder import JOURNAL_FILE, clear_scratch, lock_folder
+from lineage_mesh.store.journal_schema import migrate
+from lineage_mesh.store.records import Entry as Entry
+from lineage_mesh.store.records import RawEvent as RawEvent
+from lineage_mesh.store.records import StoredFact as StoredFact
 from lineage_mesh.store.sqlite import connect, insert_rows, transaction
 
-FORMAT_VERSION = 1
 AGGREGATOR = ""  # the region of an aggregator's own logs
 
-_SCHEMA = (
-    "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
-    """CREATE TABLE logs (id INTEGER PRIMARY KEY, log_id BLOB NOT NULL UNIQUE, region TEXT NOT NULL,
-        head INTEGER NOT NULL, digest BLOB NOT NULL, published INTEGER NOT NULL DEFAULT 0)""",
-    """CREATE TABLE facts (position INTEGER PRIMARY KEY, log INTEGER NOT NULL, sequence INTEGER NOT NULL,
-        digest BLOB NOT NULL, body BLOB NOT NULL, UNIQUE (log, sequence))""",
-    """CREATE TABLE raw_events (id INTEGER PRIMARY KEY, origin BLOB NOT NULL UNIQUE, format TEXT NOT NULL,
-        event_time INTEGER NOT NULL, recorded_time INTEGER NOT NULL, zstd BLOB NOT NULL)""",
-)
 # Forgetting that a log has some content only makes it ship that content again.
 _REMEMBERED_CONTENTS = 1_000_000
-
-
-class RawEvent(NamedTuple):
-    origin: bytes
-    format: str
-    event_time: int
-    recorded_time: int
-    zstd: bytes
 
 
 _RAW_COLUMNS = ", ".join(RawEvent._fields)
 
 
-class Entry(NamedTuple):
-    """Encoded facts, the content that they refer to by id, and the event that they came from."""
-
-    facts: Sequence[bytes]
-    contents: Mapping[bytes, bytes]
-    raw: RawEvent | None
-
-
-class StoredFact(NamedTuple):
-    position: int
-    log: LogHead  # with this fact as its head
-    body: bytes
-
-
 class Journal:
     """Thread-safe. Each opening writes to a new log, so a restored or cloned folder never reuses a number."""
 
-    def __init__(self, folder: Path, region: str) -> None:
+    def __init__(self, folder: Path, region: str, archive: Place | None = None) -> None:
         self.region = region
-        self.path = folder / "journal.db"
+        self.archive = Archive(archive)
+        self.path = folder / JOURNAL_FILE
         self._write_lock, self._read_lock = threading.Lock(), threading.Lock()
         self._own_log = secrets.token_bytes(16)
         self._shipped: set[bytes] = set()
+        self._growth = 0  # in facts, by the transaction under way
+        self._lock_file = lock_folder(folder)
         try:
-            folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-            self._lock_file = (folder / "lock").open("w")
-        except OSError as error:
-            raise ConfigError(f"cannot use the data folder {folder}: {error.strerror}") from None
-        try:
-            fcntl.flock(self._lock_file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            clear_scratch(folder)
             self._open()
         except BaseException as error:
             self._lock_file.close()
-            if isinstance(error, BlockingIOError):
-                raise ConfigError(f"another process is using the data folder {folder}") from None
             if isinstance(error, sqlite3.Error):
                 raise ConfigError(f"cannot open {self.path}: {error}") from None
             raise
 
     def _open(self) -> None:
         self._writer = connect(self.path, synchronous="FULL")
-        with transaction(self._writer):
-            (version,) = self._writer.execute("PRAGMA user_version").fetchone()
-            if version > FORMAT_VERSION:
-                raise ConfigError(f"{self.path} has format {version}; this release reads {FORMAT_VERSION}")
-            if version == 0:
-                for statement in _SCHEMA:
-                    self._writer.execute(statement)
-                rows = [("region", self.region), ("id", secrets.token_hex(8))]
-                insert_rows(self._writer, "INSERT INTO meta", rows)
-                self._writer.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+        try:
+            migrate(self._writer, self.path, self.region)
+        except BaseException:
+            self._writer.close()
+            raise
         meta = dict(self._writer.execute("SELECT key, value FROM meta"))
-        if meta["region"] != self.region:
-            owner = f"the node of region {meta['region']}" if meta["region"] else "an aggregator"
-            raise ConfigError(f"{self.path.parent} is the data folder of {owner}")
         self.id: str = meta["id"]
+        self.copy_id: str = meta.get("restored", self.id)  # tells a restored folder from its original
+        self._discards = int(meta.get("discards", 0))
         self._reader = connect(self.path)
+        self.archive.load(self._writer)
         self._load_heads()
+        self.retracted: set[bytes] = {row[0] for row in self._writer.execute("SELECT origin FROM retracted")}
 
     def _load_heads(self) -> None:
         rows = self._writer.execute("SELECT id, region, log_id, head, digest FROM logs").fetchall()
+        # A log keeps its number here even if its row is rolled back or discarded.
         self._rows: dict[bytes, int] = {row[2]: row[0] for row in rows}
         self.heads: Mapping[bytes, LogHead] = {row[2]: LogHead(*row[1:]) for row in rows}
-        self.position: int = self._writer.execute("SELECT coalesce(max(position), 0) FROM facts").fetchone()[
-            0
-        ]
+        self.position = self._last_position()
+        self.fact_count: int = sum(each.head for each in self.heads.values())
+
+    def _last_position(self) -> int:
+        query = "SELECT position FROM facts WHERE +log != 0 ORDER BY position DESC LIMIT 1"
+        (hot,) = self._writer.execute(query).fetchone() or (0,)
+        return max(int(hot), self.archive.index.position)
 
     def close(self) -> None:
         with self._write_lock, self._read_lock:
@@ -152,31 +125,53 @@ class Journal:
                 verdicts.append(verdict)
         return verdicts
 
+    @property
+    def own_log(self) -> bytes:
+        return self._own_log
+
+    @property
+    def edition(self) -> str:
+        """What is derived from the journal holds only for as long as this stays the same."""
+        return f"{self.id}.{self._discards}" if self._discards else self.id
+
+    def discard(self, log_id: bytes) -> None:
+        """Forgets another's log, so that it can be fetched anew. Stop the journal's cursors first."""
+        with self._writing(reindex=True) as heads:
+            row = self._rows[log_id]
+            self._writer.execute("DELETE FROM archived_logs WHERE log_id = ?", (log_id,))
+            self._writer.execute("DELETE FROM facts WHERE log = ?", (row,))
+            self._writer.execute("DELETE FROM logs WHERE id = ?", (row,))
+            self._writer.execute("REPLACE INTO meta VALUES ('discards', ?)", (self._discards + 1,))
+            # Its rows may have been archived and not yet deleted.
+            for segment in self.archive.index.segments[Table.FACTS][-1:]:
+                reserve_positions(self._writer, segment.last)
+            self._growth -= heads.pop(log_id).head
+        self._discards += 1
+
     def read_after(self, position: int, limit: int, max_bytes: int) -> list[StoredFact]:
         """Facts of all logs in order of arrival."""
         query = (
             "SELECT position, region, log_id, sequence, facts.digest, body FROM facts "
             "JOIN logs ON logs.id = log WHERE position > ? AND position <= ? ORDER BY position LIMIT ?"
         )
-        facts = []
         with self._reading(query, (position, self.position, limit)) as rows:
-            for row in rows:
-                facts.append(StoredFact(row[0], LogHead(*row[1:5]), row[5]))
-                max_bytes -= len(row[5])
-                if max_bytes <= 0:
-                    break
-        return facts
+            # Asked only now: until the query began, rows could leave.
+            if position >= self.archive.index.position:
+                return _fitting((StoredFact(row[0], LogHead(*row[1:5]), row[5]) for row in rows), max_bytes)
+        return _fitting(self.archive.facts_after(position, limit), max_bytes)
 
     def read_log(self, log_id: bytes, first: int, max_bytes: int, limit: int = -1) -> Delta | None:
-        """As many facts from `first` on as fit, and at least one; None if there are none."""
+        """As many facts from `first` on as fit, and at least one; None if there are none.
+
+        It raises UnavailableError for facts that are in an archive which cannot be read.
+        """
         held = self.heads.get(log_id)
         if held is None or not 1 <= first <= held.head:
             return None
-        query = "SELECT digest, body FROM facts WHERE log = ? AND sequence >= ? ORDER BY sequence LIMIT ?"
         bodies: list[bytes] = []
         last_digest = b""
-        with self._reading(query, (self._rows[log_id], first, limit)) as rows:
-            for digest, body in rows:
+        with closing(self._log_rows(log_id, first)) as rows:
+            for digest, body in rows if limit < 0 else islice(rows, limit):
                 max_bytes -= len(body) + 5
                 if max_bytes < 0 and bodies:
                     break
@@ -184,10 +179,22 @@ class Journal:
                 last_digest = digest
         return Delta(held.region, log_id, first, bodies, last_digest)
 
+    def _log_rows(self, log_id: bytes, first: int) -> Generator[tuple[bytes, bytes], None, None]:
+        query = "SELECT digest, body FROM facts WHERE log = ? AND sequence >= ? ORDER BY sequence"
+        while True:
+            with self._reading(query, (self._rows.get(log_id), first)) as rows:
+                if first > self.archive.head_of(log_id):
+                    yield from rows
+                    return
+            archived = self.archive.log_from(log_id, first)
+            yield from archived
+            first += len(archived)
+
     def digest_at(self, position: int) -> bytes:
         """The running digest of the fact at a position; empty if there is none."""
-        with self._reading("SELECT digest FROM facts WHERE position = ?", (position,)) as rows:
-            return next((bytes(digest) for (digest,) in rows), b"")
+        for (digest,) in self.select("SELECT digest FROM facts WHERE position = ? AND log != 0", (position,)):
+            return bytes(digest)
+        return self.archive.digest_at(position) if 0 < position <= self.archive.index.position else b""
 
     def last_raw_event(self) -> int:
         """Raw events are numbered from 1, in order of arrival."""
@@ -198,6 +205,14 @@ class Journal:
         self, after: int, last: int, formats: Sequence[str], limit: int, max_bytes: int
     ) -> tuple[int, list[RawEvent]]:
         """Those of some formats, as many as fit, and the number up to which none is left out."""
+        page = self.numbered_raw_events(after, last, formats, limit, max_bytes)
+        is_full = len(page) == limit or sum(len(raw.zstd) for _, raw in page) >= max_bytes
+        return page[-1][0] if is_full else last, [raw for _, raw in page]
+
+    def numbered_raw_events(
+        self, after: int, last: int, formats: Sequence[str], limit: int, max_bytes: int
+    ) -> list[tuple[int, RawEvent]]:
+        """Like the other calls for raw events, it leaves out those that are only in the archive."""
         query = (
             f"SELECT id, {_RAW_COLUMNS} FROM raw_events WHERE id > ? AND id <= ? "
             f"AND format IN ({','.join('?' * len(formats))}) ORDER BY id"
@@ -205,16 +220,35 @@ class Journal:
         events = []
         with self._reading(query, (after, last, *formats)) as rows:
             for number, *fields in rows:
-                events.append(RawEvent(*fields))
-                max_bytes -= len(events[-1].zstd)
+                events.append((number, RawEvent(*fields)))
+                max_bytes -= len(fields[-1])
                 if len(events) == limit or max_bytes <= 0:
-                    return number, events
-        return last, events
+                    break
+        return events
 
     def raw_events(self, origins: Sequence[bytes]) -> list[RawEvent]:
         query = f"SELECT {_RAW_COLUMNS} FROM raw_events WHERE origin IN ({','.join('?' * len(origins))})"
         with self._reading(f"{query} ORDER BY id", origins) as rows:
             return [RawEvent(*row) for row in rows]
+
+    def mark_retracted(self, origins: Sequence[bytes], retracted: bool) -> None:
+        """Whoever makes facts from raw events must make none from those in `retracted`."""
+        statement = (
+            "REPLACE INTO retracted VALUES (?)" if retracted else "DELETE FROM retracted WHERE origin = ?"
+        )
+        with self._writing():
+            self._writer.executemany(statement, zip(origins))
+        (self.retracted.update if retracted else self.retracted.difference_update)(origins)
+
+    def select(self, query: str, parameters: Sequence[object] = ()) -> list[Any]:
+        with self._reading(query, parameters) as rows:
+            return rows.fetchall()
+
+    @contextmanager
+    def changing(self, *, reindex: bool = False) -> Iterator[sqlite3.Connection]:
+        """A transaction for the archive's upkeep. `reindex` says that it changes the archive's index."""
+        with self._writing(reindex=reindex):
+            yield self._writer
 
     def published(self) -> dict[bytes, int]:
         """How far the relay is known to have sent each log."""
@@ -236,21 +270,23 @@ class Journal:
                 cursor.close()
 
     @contextmanager
-    def _writing(self) -> Iterator[dict[bytes, LogHead]]:
+    def _writing(self, *, reindex: bool = False) -> Iterator[dict[bytes, LogHead]]:
         """Other threads see the new heads only once they are on disk."""
         with self._write_lock:
-            heads = dict(self.heads)
+            heads, self._growth = dict(self.heads), 0
             try:
                 with transaction(self._writer):
                     yield heads
-                    (position,) = self._writer.execute("SELECT max(position) FROM facts").fetchone()
+                    position = self._last_position()
+                if reindex:
+                    self.archive.load(self._writer)
+                    position = self._last_position()
             except BaseException as error:
                 self._shipped.clear()
-                self._rows = {log_id: self._rows[log_id] for log_id in self.heads}
                 if isinstance(error, sqlite3.OperationalError):
                     raise UnavailableError(f"cannot write to the journal: {error}") from error
                 raise
-            self.heads, self.position = heads, position or 0
+            self.heads, self.position, self.fact_count = heads, position, self.fact_count + self._growth
 
     def _known_origins(self, origins: list[bytes]) -> set[bytes]:
         known: set[bytes] = set()
@@ -262,7 +298,9 @@ class Journal:
 
     def _extend(self, held: LogHead, bodies: list[bytes], digests: list[bytes]) -> LogHead:
         head = held._replace(head=held.head + len(bodies), digest=digests[-1])
-        row = self._rows.setdefault(held.log_id, len(self._rows) + 1)
+        row = self._rows.get(held.log_id)
+        if row is None:
+            row = self._rows[held.log_id] = max(self._rows.values(), default=0) + 1
         self._writer.execute(
             "INSERT INTO logs (id, region, log_id, head, digest) VALUES (?, ?, ?, ?, ?) "
             "ON CONFLICT (id) DO UPDATE SET head = excluded.head, digest = excluded.digest",
@@ -271,4 +309,20 @@ class Journal:
         facts = zip(digests, bodies, strict=True)
         rows = [(row, sequence, *fact) for sequence, fact in enumerate(facts, held.head + 1)]
         insert_rows(self._writer, "INSERT INTO facts (log, sequence, digest, body)", rows)
+        self._growth += len(bodies)
         return head
+
+
+def reserve_positions(db: sqlite3.Connection, last: int) -> None:
+    """Leaves a row of no log at the last archived position, so that SQLite gives out none twice."""
+    db.execute("REPLACE INTO facts VALUES (?, 0, 0, x'', x'')", (last,))
+
+
+def _fitting(facts: Iterable[StoredFact], max_bytes: int) -> list[StoredFact]:
+    taken = []
+    for fact in facts:
+        taken.append(fact)
+        max_bytes -= len(fact.body)
+        if max_bytes <= 0:
+            break
+    return taken

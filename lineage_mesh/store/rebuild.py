@@ -20,6 +20,7 @@ def rebuild(
     journal: Journal, rules: NamingRules, store: GraphStore, report: Callable[[int, int], None]
 ) -> None:
     """Closes the store. `report` is told how many facts the store holds, of how many."""
+    journal.archive.require_newest()
     discard(journal.path.with_name("graph.db"))
     with contextlib.closing(LiveGraph(journal, rules, store)) as graph:
         folded = 0

@@ -8,6 +8,12 @@ from itertools import chain
 from pathlib import Path
 
 _ROWS_PER_STATEMENT = 256
+_MACHINE_TROUBLE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_NOMEM, sqlite3.SQLITE_BUSY)
+
+
+def is_machine_trouble(error: Exception) -> bool:
+    """Whether SQLite failed for no fault of the file's or the statement's."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in _MACHINE_TROUBLE
 
 
 def connect(

@@ -22,25 +22,26 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1clineage_mesh/v1/common.proto\x12\x0flineage_mesh.v1\"}\n\x03Ref\x12\x0e\n\x06region\x18\x01 \x01(\t\x12\x11\n\tnamespace\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x13\n\x06\x63olumn\x18\x04 \x01(\tH\x00\x88\x01\x01\x12%\n\x07\x61liases\x18\x05 \x03(\x0b\x32\x14.lineage_mesh.v1.RefB\t\n\x07_column\"9\n\x06JobRef\x12\x0e\n\x06region\x18\x01 \x01(\t\x12\x11\n\tnamespace\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\"&\n\x03Gap\x12\x0e\n\x06reason\x18\x01 \x01(\t\x12\x0f\n\x07subject\x18\x02 \x01(\t\"7\n\tLogStatus\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08position\x18\x02 \x01(\x03\x12\x0c\n\x04head\x18\x03 \x01(\x03\"\x8f\x01\n\x0cRegionStatus\x12\x0e\n\x06region\x18\x01 \x01(\t\x12\x10\n\x08position\x18\x02 \x01(\x03\x12\x13\n\x0blag_seconds\x18\x03 \x01(\x01\x12\r\n\x05stale\x18\x04 \x01(\x08\x12(\n\x04logs\x18\x05 \x03(\x0b\x32\x1a.lineage_mesh.v1.LogStatus\x12\x0f\n\x07missing\x18\x06 \x01(\x08\"u\n\x0b\x45rrorDetail\x12\r\n\x05\x65rror\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x12\n\x05\x66ield\x18\x03 \x01(\tH\x00\x88\x01\x01\x12(\n\ncandidates\x18\x04 \x03(\x0b\x32\x14.lineage_mesh.v1.RefB\x08\n\x06_fieldb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1clineage_mesh/v1/common.proto\x12\x0flineage_mesh.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"}\n\x03Ref\x12\x0e\n\x06region\x18\x01 \x01(\t\x12\x11\n\tnamespace\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x13\n\x06\x63olumn\x18\x04 \x01(\tH\x00\x88\x01\x01\x12%\n\x07\x61liases\x18\x05 \x03(\x0b\x32\x14.lineage_mesh.v1.RefB\t\n\x07_column\"9\n\x06JobRef\x12\x0e\n\x06region\x18\x01 \x01(\t\x12\x11\n\tnamespace\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\"&\n\x03Gap\x12\x0e\n\x06reason\x18\x01 \x01(\t\x12\x0f\n\x07subject\x18\x02 \x01(\t\"7\n\tLogStatus\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08position\x18\x02 \x01(\x03\x12\x0c\n\x04head\x18\x03 \x01(\x03\"\xcd\x01\n\x0cRegionStatus\x12\x0e\n\x06region\x18\x01 \x01(\t\x12\x10\n\x08position\x18\x02 \x01(\x03\x12\x13\n\x0blag_seconds\x18\x03 \x01(\x01\x12\r\n\x05stale\x18\x04 \x01(\x08\x12(\n\x04logs\x18\x05 \x03(\x0b\x32\x1a.lineage_mesh.v1.LogStatus\x12\x0f\n\x07missing\x18\x06 \x01(\x08\x12\x11\n\tlog_count\x18\x07 \x01(\x03\x12)\n\x05\x61s_of\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"u\n\x0b\x45rrorDetail\x12\r\n\x05\x65rror\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x12\n\x05\x66ield\x18\x03 \x01(\tH\x00\x88\x01\x01\x12(\n\ncandidates\x18\x04 \x03(\x0b\x32\x14.lineage_mesh.v1.RefB\x08\n\x06_fieldb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'lineage_mesh.v1.common_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_REF']._serialized_start=49
-  _globals['_REF']._serialized_end=174
-  _globals['_JOBREF']._serialized_start=176
-  _globals['_JOBREF']._serialized_end=233
-  _globals['_GAP']._serialized_start=235
-  _globals['_GAP']._serialized_end=273
-  _globals['_LOGSTATUS']._serialized_start=275
-  _globals['_LOGSTATUS']._serialized_end=330
-  _globals['_REGIONSTATUS']._serialized_start=333
-  _globals['_REGIONSTATUS']._serialized_end=476
-  _globals['_ERRORDETAIL']._serialized_start=478
-  _globals['_ERRORDETAIL']._serialized_end=595
+  _globals['_REF']._serialized_start=82
+  _globals['_REF']._serialized_end=207
+  _globals['_JOBREF']._serialized_start=209
+  _globals['_JOBREF']._serialized_end=266
+  _globals['_GAP']._serialized_start=268
+  _globals['_GAP']._serialized_end=306
+  _globals['_LOGSTATUS']._serialized_start=308
+  _globals['_LOGSTATUS']._serialized_end=363
+  _globals['_REGIONSTATUS']._serialized_start=366
+  _globals['_REGIONSTATUS']._serialized_end=571
+  _globals['_ERRORDETAIL']._serialized_start=573
+  _globals['_ERRORDETAIL']._serialized_end=690
 # @@protoc_insertion_point(module_scope)

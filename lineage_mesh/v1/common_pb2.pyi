@@ -1,3 +1,6 @@
+import datetime
+
+from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -49,20 +52,24 @@ class LogStatus(_message.Message):
     def __init__(self, id: _Optional[str] = ..., position: _Optional[int] = ..., head: _Optional[int] = ...) -> None: ...
 
 class RegionStatus(_message.Message):
-    __slots__ = ("region", "position", "lag_seconds", "stale", "logs", "missing")
+    __slots__ = ("region", "position", "lag_seconds", "stale", "logs", "missing", "log_count", "as_of")
     REGION_FIELD_NUMBER: _ClassVar[int]
     POSITION_FIELD_NUMBER: _ClassVar[int]
     LAG_SECONDS_FIELD_NUMBER: _ClassVar[int]
     STALE_FIELD_NUMBER: _ClassVar[int]
     LOGS_FIELD_NUMBER: _ClassVar[int]
     MISSING_FIELD_NUMBER: _ClassVar[int]
+    LOG_COUNT_FIELD_NUMBER: _ClassVar[int]
+    AS_OF_FIELD_NUMBER: _ClassVar[int]
     region: str
     position: int
     lag_seconds: float
     stale: bool
     logs: _containers.RepeatedCompositeFieldContainer[LogStatus]
     missing: bool
-    def __init__(self, region: _Optional[str] = ..., position: _Optional[int] = ..., lag_seconds: _Optional[float] = ..., stale: _Optional[bool] = ..., logs: _Optional[_Iterable[_Union[LogStatus, _Mapping]]] = ..., missing: _Optional[bool] = ...) -> None: ...
+    log_count: int
+    as_of: _timestamp_pb2.Timestamp
+    def __init__(self, region: _Optional[str] = ..., position: _Optional[int] = ..., lag_seconds: _Optional[float] = ..., stale: _Optional[bool] = ..., logs: _Optional[_Iterable[_Union[LogStatus, _Mapping]]] = ..., missing: _Optional[bool] = ..., log_count: _Optional[int] = ..., as_of: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
 
 class ErrorDetail(_message.Message):
     __slots__ = ("error", "message", "field", "candidates")

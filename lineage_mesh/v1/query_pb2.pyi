@@ -182,16 +182,18 @@ class ImpactCounts(_message.Message):
     def __init__(self, columns: _Optional[int] = ..., assets: _Optional[int] = ..., jobs: _Optional[int] = ..., possible_assets: _Optional[int] = ..., assets_by_region: _Optional[_Mapping[str, int]] = ...) -> None: ...
 
 class SearchRequest(_message.Message):
-    __slots__ = ("text", "region", "limit", "offset")
+    __slots__ = ("text", "region", "limit", "offset", "columns")
     TEXT_FIELD_NUMBER: _ClassVar[int]
     REGION_FIELD_NUMBER: _ClassVar[int]
     LIMIT_FIELD_NUMBER: _ClassVar[int]
     OFFSET_FIELD_NUMBER: _ClassVar[int]
+    COLUMNS_FIELD_NUMBER: _ClassVar[int]
     text: str
     region: str
     limit: int
     offset: int
-    def __init__(self, text: _Optional[str] = ..., region: _Optional[str] = ..., limit: _Optional[int] = ..., offset: _Optional[int] = ...) -> None: ...
+    columns: bool
+    def __init__(self, text: _Optional[str] = ..., region: _Optional[str] = ..., limit: _Optional[int] = ..., offset: _Optional[int] = ..., columns: _Optional[bool] = ...) -> None: ...
 
 class SearchResponse(_message.Message):
     __slots__ = ("summary", "results", "total")
@@ -204,20 +206,22 @@ class SearchResponse(_message.Message):
     def __init__(self, summary: _Optional[_Union[Summary, _Mapping]] = ..., results: _Optional[_Iterable[_Union[Match, _Mapping]]] = ..., total: _Optional[int] = ...) -> None: ...
 
 class Match(_message.Message):
-    __slots__ = ("region", "namespace", "name", "aliases", "kind", "global_name")
+    __slots__ = ("region", "namespace", "name", "aliases", "kind", "global_name", "column")
     REGION_FIELD_NUMBER: _ClassVar[int]
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     ALIASES_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
     GLOBAL_NAME_FIELD_NUMBER: _ClassVar[int]
+    COLUMN_FIELD_NUMBER: _ClassVar[int]
     region: str
     namespace: str
     name: str
     aliases: _containers.RepeatedCompositeFieldContainer[_common_pb2.Ref]
     kind: str
     global_name: str
-    def __init__(self, region: _Optional[str] = ..., namespace: _Optional[str] = ..., name: _Optional[str] = ..., aliases: _Optional[_Iterable[_Union[_common_pb2.Ref, _Mapping]]] = ..., kind: _Optional[str] = ..., global_name: _Optional[str] = ...) -> None: ...
+    column: str
+    def __init__(self, region: _Optional[str] = ..., namespace: _Optional[str] = ..., name: _Optional[str] = ..., aliases: _Optional[_Iterable[_Union[_common_pb2.Ref, _Mapping]]] = ..., kind: _Optional[str] = ..., global_name: _Optional[str] = ..., column: _Optional[str] = ...) -> None: ...
 
 class GetAssetRequest(_message.Message):
     __slots__ = ("asset", "as_of")

@@ -1,16 +1,19 @@
 """Deltas and heartbeats as bus messages."""
 
-from collections.abc import Iterable
+import zlib
 
 import msgspec
 import zstandard
 from google.protobuf.message import DecodeError
 
 from lineage_mesh.model.errors import InvalidInputError
-from lineage_mesh.model.replication import Delta, LogHead
+from lineage_mesh.model.replication import Delta, Heartbeat, LogHead
 from lineage_mesh.v1 import delta_pb2
 
+# What a message needs beside its facts.
+ENVELOPE_BYTES = 4096
 _MAX_FACT_BYTES = 16 << 20
+_MAX_SEQUENCE = 2**62
 _decode_facts = msgspec.msgpack.Decoder(list[bytes]).decode
 
 
@@ -18,6 +21,7 @@ def encode_delta(delta: Delta) -> bytes:
     message = delta_pb2.Delta(
         region=delta.region,
         log_id=delta.log_id,
+        log_id_check=zlib.crc32(delta.log_id),
         first=delta.first,
         last=delta.last,
         digest=delta.digest,
@@ -36,8 +40,10 @@ def decode_delta(region: str, data: bytes) -> Delta:
     except (DecodeError, zstandard.ZstdError, msgspec.DecodeError) as error:
         raise InvalidInputError(f"the delta is corrupt: {error}") from None
     delta = Delta(message.region, message.log_id, message.first, facts, message.digest)
-    if not (facts and message.log_id and delta.first >= 1 and delta.last == message.last):
+    if not (facts and message.log_id and 1 <= delta.first <= _MAX_SEQUENCE and delta.last == message.last):
         raise InvalidInputError("the delta's facts do not match its range")
+    if message.HasField("log_id_check") and message.log_id_check != zlib.crc32(message.log_id):
+        raise InvalidInputError("the delta's log id is corrupt")
     if message.region != region:
         raise InvalidInputError(
             f"a delta of region {message.region[:80]!r} came on the subject of {region!r}"
@@ -45,16 +51,33 @@ def decode_delta(region: str, data: bytes) -> Delta:
     return delta
 
 
-def encode_heartbeat(region: str, heads: Iterable[LogHead]) -> bytes:
-    logs = [delta_pb2.LogHead(log_id=each.log_id, head=each.head, digest=each.digest) for each in heads]
-    return delta_pb2.Heartbeat(region=region, logs=logs).SerializeToString()
+def to_head_message(head: LogHead) -> delta_pb2.LogHead:
+    return delta_pb2.LogHead(log_id=head.log_id, head=head.head, digest=head.digest)
 
 
-def decode_heartbeat(region: str, data: bytes) -> list[LogHead]:
+def from_head_message(region: str, message: delta_pb2.LogHead) -> LogHead:
+    if message.head > _MAX_SEQUENCE:
+        raise InvalidInputError(f"a log of {region!r} cannot have {message.head} facts")
+    return LogHead(region, message.log_id, message.head, message.digest)
+
+
+def encode_heartbeat(region: str, beat: Heartbeat) -> bytes:
+    return delta_pb2.Heartbeat(
+        region=region,
+        logs=map(to_head_message, beat.logs.values()),
+        node=beat.node,
+        number=beat.number,
+        roster=beat.roster,
+        leaving=beat.leaving,
+    ).SerializeToString()
+
+
+def decode_heartbeat(region: str, data: bytes) -> Heartbeat:
     try:
         message = delta_pb2.Heartbeat.FromString(data)
     except DecodeError as error:
         raise InvalidInputError(f"the heartbeat is corrupt: {error}") from None
-    if message.region != region or any(each.head >= 2**63 for each in message.logs):
+    if message.region != region:
         raise InvalidInputError(f"a heartbeat on the subject of {region!r} is not that region's")
-    return [LogHead(region, each.log_id, each.head, each.digest) for each in message.logs]
+    logs = {each.log_id: from_head_message(region, each) for each in message.logs}
+    return Heartbeat(logs, message.node, message.number, message.roster, message.leaving)

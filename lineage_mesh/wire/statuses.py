@@ -8,10 +8,14 @@ from grpc_status import rpc_status
 from lineage_mesh.model.answers import Ref
 from lineage_mesh.model.errors import (
     AmbiguousNameError,
+    CursorLostError,
+    ForbiddenError,
     InvalidInputError,
     LineageError,
     NotFoundError,
+    RateLimitedError,
     TooLargeError,
+    UnauthenticatedError,
     UnavailableError,
 )
 from lineage_mesh.v1.common_pb2 import ErrorDetail
@@ -20,9 +24,13 @@ from lineage_mesh.wire.messages import from_message, to_message
 _CODES: dict[type[LineageError], grpc.StatusCode] = {
     InvalidInputError: grpc.StatusCode.INVALID_ARGUMENT,
     AmbiguousNameError: grpc.StatusCode.INVALID_ARGUMENT,
+    CursorLostError: grpc.StatusCode.OUT_OF_RANGE,
     TooLargeError: grpc.StatusCode.RESOURCE_EXHAUSTED,
     NotFoundError: grpc.StatusCode.NOT_FOUND,
+    UnauthenticatedError: grpc.StatusCode.UNAUTHENTICATED,
+    ForbiddenError: grpc.StatusCode.PERMISSION_DENIED,
     UnavailableError: grpc.StatusCode.UNAVAILABLE,
+    RateLimitedError: grpc.StatusCode.UNAVAILABLE,  # which OTLP exporters retry
 }
 _BY_NAME = {kind.code: kind for kind in _CODES}
 # A status travels in trailers, which clients cap at 8 KiB.
@@ -63,7 +71,10 @@ def from_rpc_error(error: grpc.RpcError, server: str) -> LineageError:
         case grpc.StatusCode.RESOURCE_EXHAUSTED:
             return TooLargeError(str(error.details()))
         case grpc.StatusCode.UNIMPLEMENTED:
-            return InvalidInputError(f"{server} does not offer this call; only a regional node takes events")
+            return InvalidInputError(
+                f"{server} does not offer this call: it is of an older release, or it is an aggregator, "
+                "and only a regional node takes events"
+            )
         case code:
             return LineageError(f"{server} answered {code.name}: {error.details()}")
 

@@ -1,10 +1,12 @@
 """search, show, edges and status."""
 
+from contextlib import suppress
 from typing import Annotated
 
 import msgspec
 from typer import Argument, Option
 
+from lineage_mesh.model.errors import LineageError
 from lineage_mesh.model.requests import Level
 from mesh_cli.options import (
     DEFAULT_ROW_LIMIT,
@@ -96,14 +98,19 @@ def edges(
 
 
 def status(server: Server = None, output: OutputFormat = Format.TEXT, config: Config = None) -> None:
-    """Show how fresh each region is, and what needs an operator."""
+    """Show each region's lag and coverage, and what needs an operator."""
     from mesh_cli.connection import connect
     from mesh_cli.output.json_output import write_json
     from mesh_cli.output.status import print_status
 
     with connect(server, config, output) as client:
         state, problems = client.status(), client.problems()
+        quality = None
+        # An older server lacks the call, and the rest must show even while the store is down.
+        with suppress(LineageError):
+            quality = client.quality(quick=True, limit=1)
     if output == Format.JSON:
-        write_json({**msgspec.structs.asdict(state), "problems": problems})
+        scores = quality.by_region if quality and quality.age_seconds is not None else None
+        write_json({**msgspec.structs.asdict(state), "problems": problems, "quality": scores})
     else:
-        print_status(state, problems)
+        print_status(state, problems, quality)

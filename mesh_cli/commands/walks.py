@@ -1,4 +1,4 @@
-"""upstream, downstream, impact and path: the commands that follow edges."""
+"""upstream, downstream and path: the commands that follow edges."""
 
 from collections.abc import Callable
 from typing import Annotated
@@ -19,9 +19,7 @@ from mesh_cli.options import (
     Namespace,
     NoIndirect,
     NoStale,
-    Offset,
     OutputFormat,
-    PageSize,
     Region,
     RowLimit,
     Server,
@@ -73,44 +71,6 @@ def _walk_command(direction: Direction, description: str) -> Callable[..., None]
 
 upstream = _walk_command(Direction.UPSTREAM, "Show everything that feeds an asset or column.")
 downstream = _walk_command(Direction.DOWNSTREAM, "Show everything that an asset or column feeds.")
-
-
-def impact(
-    name: Name,
-    column: Column = None,
-    namespace: Namespace = None,
-    region: Region = None,
-    depth: Depth = None,
-    as_of: AsOf = None,
-    no_indirect: NoIndirect = False,
-    no_stale: NoStale = False,
-    calls: Calls = False,
-    limit: PageSize = 100,
-    offset: Offset = 0,
-    server: Server = None,
-    output: OutputFormat = Format.TEXT,
-    config: Config = None,
-) -> None:
-    """Count and list what a change to an asset or column would reach."""
-    from mesh_cli.connection import connect
-    from mesh_cli.output.json_output import write_json
-    from mesh_cli.output.listings import print_impact
-
-    with connect(server, config, output) as client:
-        report = client.impact(
-            Selector(name, column, namespace, region),
-            depth=depth,
-            as_of=as_of,
-            indirect=not no_indirect,
-            stale=not no_stale,
-            calls=calls,
-            limit=limit,
-            offset=offset,
-        )
-    if output == Format.JSON:
-        write_json(report)
-    else:
-        print_impact(report)
 
 
 def path(

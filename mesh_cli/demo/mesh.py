@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel
+
 from global_aggregator.server import running_aggregator
 from global_aggregator.settings import AggregatorSettings
 from lineage_mesh.api.hosting import Listening
-from lineage_mesh.api.settings import NamingSettings, split_address
+from lineage_mesh.api.settings import ServerSettings, split_address
 from lineage_mesh.bus.memory import MemoryBus
 from lineage_mesh.client import DEFAULT_SERVER
 from lineage_mesh.model.errors import ConfigError
@@ -42,7 +44,9 @@ async def running_mesh(
             bus = MemoryBus()
 
         # The user's LINEAGE_MESH_* variables are for real servers, whose store the demo must not touch.
-        shared: dict[str, Any] = {"nats": nats, "store": "embedded", "naming": NamingSettings()}
+        defaults = {name: field.default for name, field in ServerSettings.model_fields.items()}
+        tables = {name: default for name, default in defaults.items() if isinstance(default, BaseModel)}
+        shared: dict[str, Any] = {"nats": nats, "store": "embedded", **tables}
 
         async def start_aggregator(grpc: str, http: str) -> Listening:
             settings = AggregatorSettings(

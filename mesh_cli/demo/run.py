@@ -16,19 +16,19 @@ from mesh_cli.nats_server import find_nats_server
 from mesh_cli.output.terminal import Terminal, styled
 
 
-def run_demo(once: bool) -> None:
+def run_demo(once: bool, free_ports: bool = False) -> None:
     nats_server = find_nats_server()
     configure_logging("error")
     with TemporaryDirectory(prefix="lineage-mesh-demo-") as folder:
-        uvloop.run(_run(Path(folder), nats_server, once))
+        uvloop.run(_run(Path(folder), nats_server, once, default_ports=not (once or free_ports)))
 
 
-async def _run(folder: Path, nats_server: Path | None, once: bool) -> None:
+async def _run(folder: Path, nats_server: Path | None, once: bool, *, default_ports: bool) -> None:
     stopping, terminal = _stop_on_signals(), Terminal()
     if nats_server is None:
         terminal.line(styled("No nats-server was found, so the regions use the in-process bus.", "yellow"))
     catalog = Path(shutil.copyfile(example_folder() / "catalog.yaml", folder / "catalog.yaml"))
-    async with running_mesh(folder, REGIONS, catalog, nats_server, default_ports=not once) as mesh:
+    async with running_mesh(folder, REGIONS, catalog, nats_server, default_ports=default_ports) as mesh:
         bus = f"NATS JetStream at {mesh.nats}" if mesh.nats else "the in-process bus"
         terminal.line(f"Started {len(mesh.nodes)} regional nodes and an aggregator on {bus}.")
         for step in (load_example, print_trace):

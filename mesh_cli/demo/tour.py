@@ -8,7 +8,7 @@ from pathlib import Path
 
 import tenacity
 
-from lineage_mesh.client import DEFAULT_SERVER, LineageClient
+from lineage_mesh.client import DEFAULT_SERVER, Credentials, LineageClient
 from lineage_mesh.model.errors import LineageError, UnavailableError
 from lineage_mesh.model.requests import Direction
 from mesh_cli.demo.example import SUGGESTIONS, TRACED_COLUMN, example_folder
@@ -27,14 +27,14 @@ def load_example(mesh: Mesh) -> None:
     """Returns once the aggregator has everything."""
     terminal, positions = Terminal(), {}
     for region, node in mesh.nodes.items():
-        with LineageClient(node.grpc) as client:
+        with LineageClient(node.grpc, credentials=Credentials()) as client:
             report = load(client, [str(example_folder() / region)], SqlOptions(job="streams"))
         if report.rejected:
             print_ingest_report(report)
             raise LineageError(f"the {region} node rejected part of the example")
         terminal.line("  ", styled(f"{region:<5}", "green"), report_totals(report))
         positions[region] = report.position
-    with LineageClient(mesh.aggregator.grpc) as client:
+    with LineageClient(mesh.aggregator.grpc, credentials=Credentials()) as client:
         _require_positions(client, positions)
 
 
@@ -60,7 +60,7 @@ def print_trace(mesh: Mesh) -> None:
         )
     )
     terminal.line()
-    with LineageClient(mesh.aggregator.grpc) as client:
+    with LineageClient(mesh.aggregator.grpc, credentials=Credentials()) as client:
         print_walk(client.upstream(TRACED_COLUMN, indirect=False), Direction.UPSTREAM, DEFAULT_ROW_LIMIT)
 
 
@@ -77,6 +77,11 @@ def print_invitation(mesh: Mesh, catalog: Path) -> None:
         terminal.line(f"  export LINEAGE_MESH_SERVER={mesh.aggregator.grpc}")
     for suggestion in SUGGESTIONS:
         terminal.line(f"  {_program()} {suggestion}")
+    terminal.line()
+    nodes = " ".join(f"{region.upper()}={at.grpc}" for region, at in mesh.nodes.items())
+    terminal.line(f"For the recipes in docs/tasks.md: export {nodes}")
+    terminal.heading("Explore, in a browser")
+    terminal.line("  ", styled(f"http://{mesh.aggregator.http}/", "green"))
     terminal.line()
     terminal.line("Press Ctrl-C to stop.")
 

@@ -34,12 +34,6 @@ def send_declaration(client: LineageClient, report: Report, origin: Origin, text
     except (msgspec.DecodeError, RecursionError) as error:
         report.reject(origin, *_reason_and_field(error, ""))
         return
-    region = declaration.job.region
-    if region and client.status().scope != f"region:{region}":
-        report.reject(
-            origin, f"this node does not serve {region!r}", "job.region", len(declaration.edges) or 1
-        )
-        return
     edges = _read_edges(declaration, report, origin)
     if declaration.edges and not edges:
         return
@@ -53,6 +47,7 @@ def send_declaration(client: LineageClient, report: Report, origin: Origin, text
             event_time=declaration.event_time,
             allow_cycles=declaration.allow_cycles,
             complete=declaration.complete,
+            region=declaration.job.region,
         )
     except InvalidInputError as error:
         report.reject(origin, error.message, _renumbered(error.field or "", places), items=len(edges) or 1)

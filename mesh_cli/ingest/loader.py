@@ -6,7 +6,7 @@ from functools import partial
 from itertools import chain, groupby, islice
 
 from lineage_mesh.client import LineageClient
-from lineage_mesh.model.errors import InvalidInputError, UnavailableError
+from lineage_mesh.model.errors import ForbiddenError, InvalidInputError, UnavailableError
 from lineage_mesh.wire.documents import Document, split_documents
 from mesh_cli.ingest.applications import send_application
 from mesh_cli.ingest.dbt import DbtSender
@@ -32,7 +32,7 @@ def load(client: LineageClient, arguments: Iterable[str], sql: SqlOptions | None
     """Sends the named files and folders to the node."""
     report = Report()
     sources = find_sources(arguments, report)
-    if client.status().role != "node":
+    if _is_aggregator(client):
         raise InvalidInputError(
             f"{client.server} is an aggregator; lineage goes in at a regional node. Name one with --server."
         )
@@ -44,8 +44,19 @@ def load(client: LineageClient, arguments: Iterable[str], sql: SqlOptions | None
         raise UnavailableError(
             f"{error.message}; stopped at {report.accepted:,} accepted. Sending it all again is safe."
         ) from None
+    except ForbiddenError as error:
+        raise ForbiddenError(
+            f"{error.message}; stopped at {report.accepted:,} accepted", field=error.field
+        ) from None
     report.sort()
     return report
+
+
+def _is_aggregator(client: LineageClient) -> bool:
+    try:
+        return client.status().role != "node"
+    except ForbiddenError:  # a writer need not be a reader; an aggregator then refuses the first batch
+        return False
 
 
 class _Loader:

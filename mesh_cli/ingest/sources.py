@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lineage_mesh.model.errors import InvalidInputError
+from lineage_mesh.wire.exports import ABOUT_SUFFIX
 from mesh_cli.ingest.dbt_project import PROJECT_FILE, artifacts_of, is_by_product
 from mesh_cli.ingest.report import Origin, Report
 
@@ -66,6 +67,8 @@ def _folder_sources(folder: Path, root: Path, report: Report, visited: set[Path]
     for path in entries:
         if path.name.startswith(".") or path.name.endswith("~"):
             report.skip(label_of(path), "hidden or a backup")
+        elif path.name.endswith(ABOUT_SUFFIX):
+            report.skip(label_of(path), "the summary of an export")
         elif is_by_product(path):
             continue
         elif os.path.isdir(path) and path.resolve() in visited:

@@ -88,11 +88,11 @@ class SqlSender(Batcher[SqlScript]):
         if prefix:
             name = f"{prefix}/{source.path.relative_to(source.root or source.path.parent).as_posix()}"
         else:
-            name = _lasting_name(source.path)
+            name = lasting_name(source.path)
         return label_of(name).removesuffix(".gz")
 
 
-def _lasting_name(file: Path) -> str:
+def lasting_name(file: Path) -> str:
     """The same from any working folder, and in a Git repository from any checkout of it."""
     path = Path(os.path.realpath(file))
     root = next((folder for folder in path.parents if os.path.exists(folder / ".git")), None)

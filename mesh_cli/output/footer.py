@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from lineage_mesh.model.answers import Gap, RegionStatus, Summary
-from mesh_cli.output.labels import counted, duration_label, more_label
+from mesh_cli.output.labels import counted, duration_label, more_label, time_label
 from mesh_cli.output.terminal import Terminal, joined, styled
 
 _GAPS_SHOWN = 20
@@ -33,4 +33,6 @@ def _freshness(region: RegionStatus) -> Text:
     if region.missing:
         return styled(f"{region.region} missing", "red")
     lag = f"{region.region} {duration_label(region.lag_seconds)}"
+    if region.as_of:
+        return styled(f"{lag} (stale), {region.region} as of {time_label(region.as_of)}", "red")
     return styled(f"{lag} (stale)", "red") if region.stale else styled(lag, "dim")

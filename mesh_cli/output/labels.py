@@ -46,6 +46,7 @@ def node_marks(node: Node) -> Text:
 def edge_label(edge: Edge) -> Text:
     """Says how the data moves, which job moves it, and by what expression."""
     job = styled(f"by {edge.job.name}", "dim") if edge.job and not edge.count else None
+    job = styled("added by an operator", "dim") if edge.reported_by == "operator" else job
     how = joined([styled(edge_kind(edge), "dim"), job], " ")
     return joined([joined([how, expression_label(edge)], ": "), edge_marks(edge)], "  ")
 

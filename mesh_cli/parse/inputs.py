@@ -26,7 +26,7 @@ class _Case(msgspec.Struct):
 
 
 def read_schemas(file: str | None, options: Options) -> Schemas:
-    text = _text(file) if file else ""
+    text = read_text(file) if file else ""
     if text.strip() and not text.lstrip().startswith(("{", "[")):
         return schemas_in_ddl(text, options)
     try:
@@ -36,7 +36,7 @@ def read_schemas(file: str | None, options: Options) -> Schemas:
 
 
 def parse_script(file: str, options: Options, schemas: Schemas) -> Summary:
-    return summarize(Resolver().resolve(_text(file), options, schemas))
+    return summarize(Resolver().resolve(read_text(file), options, schemas))
 
 
 def parse_cases(file: str, options: Options, schemas: Schemas) -> Iterator[dict[str, object]]:
@@ -63,7 +63,7 @@ def parse_cases(file: str, options: Options, schemas: Schemas) -> Iterator[dict[
         }
 
 
-def _text(file: str) -> str:
+def read_text(file: str) -> str:
     text = "".join(decoded(_chunks(file)))
     if "\0" in text:
         raise InvalidInputError(f"{file} is not text")

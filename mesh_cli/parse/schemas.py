@@ -11,7 +11,7 @@ _EXPECTED = 'expected {"db.table": {"column": "type"}}'
 
 
 def schemas_in_map(document: object) -> Schemas:
-    return schemas_from(dict(_tables(document or {}, ())))
+    return schemas_from(dict(tables_in_map(document or {})))
 
 
 def schemas_in_ddl(script: str, options: Options) -> Schemas:
@@ -23,7 +23,7 @@ def schemas_in_ddl(script: str, options: Options) -> Schemas:
     return schemas_from(tables)
 
 
-def _tables(entry: object, path: tuple[str, ...]) -> Iterator[tuple[str, list[Column]]]:
+def tables_in_map(entry: object, path: tuple[str, ...] = ()) -> Iterator[tuple[str, list[Column]]]:
     """Tables may also be nested under their databases, and list their columns without types."""
     name = ".".join(path)
     if isinstance(entry, list) and path and all(isinstance(column, str) for column in entry):
@@ -34,4 +34,4 @@ def _tables(entry: object, path: tuple[str, ...]) -> Iterator[tuple[str, list[Co
         yield name, [Column(str(column), str(type_) if type_ else None) for column, type_ in entry.items()]
     else:
         for key, value in entry.items():
-            yield from _tables(value, (*path, str(key)))
+            yield from tables_in_map(value, (*path, str(key)))

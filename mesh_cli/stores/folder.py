@@ -8,6 +8,7 @@ from pydantic_settings import SettingsConfigDict
 
 from lineage_mesh.api.settings import ServerSettings, load_settings
 from lineage_mesh.model.errors import ConfigError
+from lineage_mesh.store.folder import require_journal
 from lineage_mesh.store.journal import AGGREGATOR
 
 
@@ -43,9 +44,7 @@ def find_folder(config: Path | None, data_dir: Path | None, store: str | None) -
 
 
 def _region_of(folder: Path) -> str:
-    path = folder / "journal.db"
-    if not path.is_file():
-        raise ConfigError(f"{folder} is not a data folder: it has no {path.name}")
+    path = require_journal(folder)
     try:
         with closing(sqlite3.connect(path)) as db:
             return str(db.execute("SELECT value FROM meta WHERE key = 'region'").fetchone()[0])

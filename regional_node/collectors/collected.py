@@ -23,13 +23,13 @@ from lineage_mesh.model.facts import (
     addressed,
     encode,
 )
+from lineage_mesh.model.names import MAX_NAME_LENGTH
 from lineage_mesh.model.subgraph import SUBTYPE_SEPARATOR
 from lineage_mesh.model.times import DAY
 from lineage_mesh.store.journal import Entry, RawEvent
 from regional_node.collectors.privacy import without_credentials, without_values
 
 T = TypeVar("T")
-MAX_NAME_LENGTH = 4096
 _SUBTYPES = {"group_by": "group", "conditional": "condition"}
 _per_thread = threading.local()
 

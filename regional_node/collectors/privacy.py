@@ -27,6 +27,12 @@ _TOKEN = re.compile(
     re.S | re.X,
 )
 _ERROR_CLASS = re.compile(r"\b(?:[a-z_]\w*\.)*[A-Z]\w{0,80}(?:Error|Exception)\b")
+# Airflow's time-outs, Spark's error conditions, dbt's headings and Python's plainest exception.
+_OTHER_CLASS = re.compile(
+    r"\b(?:[a-z_]\w*\.)*Airflow[A-Za-z]{0,40}Timeout\b|(?<=^\[)[A-Z]+(?:[_.][A-Z]+){1,12}(?=\])"
+    r"|^(?:Database|Compilation|Runtime|Parsing|Dependency) Error\b|^Exception(?=:)",
+    re.M,
+)
 
 
 def without_credentials(text: str) -> str:
@@ -71,5 +77,5 @@ def fingerprint(sql: str) -> str:
 
 
 def error_class(*texts: str | None) -> str | None:
-    found = (_ERROR_CLASS.search(text[:20_000]) for text in texts if text)
-    return next((match[0][-200:] for match in found if match), None)
+    found = (form.search(text[:20_000]) for form in (_ERROR_CLASS, _OTHER_CLASS) for text in texts if text)
+    return next((match[0][-200:].replace(" ", "") for match in found if match), None)

@@ -149,7 +149,8 @@ def test_show(ask, name, line):
 
 
 def test_status(ask):
-    rows = [line.split()[:2] for line in body(ask("status"))[2:]]
+    table = "\n".join(body(ask("status"))).split("\n\n")[1]
+    rows = [line.split()[:2] for line in table.splitlines()]
     assert rows == [["REGION", "STATE"], ["apac", "fresh"], ["eu", "fresh"], ["us", "fresh"]]
     answer = json.loads(ask("status --format json").stdout)
     assert (answer["role"], answer["problems"], len(answer["regions"])) == ("aggregator", [], 3)

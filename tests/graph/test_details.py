@@ -1,7 +1,7 @@
 """Asset details and search."""
 
 from lineage_mesh.model.answers import Check, Owner, RunSummary, Tag
-from tests.support.events import HIVE, at, dataset, dataset_event, run_event
+from tests.support.events import HIVE, at, copy, dataset, dataset_event, drop, run_event
 
 
 def names(details):
@@ -96,3 +96,27 @@ def test_search_ranks_and_pages(graph):
     page = graph.search("orders raw", limit=1, offset=1)
     assert ([match.name for match in page.results], page.total) == (["raw.backorders"], 2)
     assert graph.search("orders", region="us").total == 0
+
+
+def test_search_finds_columns(graph):
+    graph.add(
+        copy("load", 1, "raw.orders", "dw.orders", "Amount", "amount_usd", "id"),
+        copy("old", 1, "raw.orders", "dw.gone", "amount"),
+        drop("dw.gone", 2),
+        copy("pay", 1, "raw.pay", "dw.amounts", "id"),
+    )
+
+    def found(text, **more):
+        answer = graph.search(text, columns=True, **more)
+        return [f"{match.name}.{match.column.lower()}" for match in answer.results], answer.total
+
+    exact, longer = (
+        ["dw.orders.amount", "raw.orders.amount"],
+        ["dw.orders.amount_usd", "raw.orders.amount_usd"],
+    )
+    assert found("AMOUNT") == (exact + longer, 4)
+    assert found("amount", limit=2, offset=1) == ([exact[1], longer[0]], 4)
+    assert found("usd dw") == found("dw.orders.amount_u") == (["dw.orders.amount_usd"], 1)
+    assert found("amounts id") == (["dw.amounts.id"], 1)
+    assert found("orders") == found(".") == found("amount", region="us") == ([], 0)
+    assert graph.search("dw.orders.amount", columns=True).results[0].column == "Amount"

@@ -1,14 +1,12 @@
 """Real nodes, a real nats-server and a real aggregator."""
 
-import asyncio
 import json
 import secrets
 import shutil
 
-import nats
-
 from lineage_mesh.model.answers import Gap
-from tests.support.events import HIVE, copy, run_event
+from tests.support.events import HIVE, copy
+from tests.support.faults import on_bus, write, written
 from tests.support.graphs import pairs
 from tests.support.processes import eventually, wait_until_caught_up
 
@@ -18,24 +16,6 @@ global_tables:
     primary: {{region: eu, namespace: "{HIVE}", name: dw.orders}}
     replicas: [{{region: us, namespace: "{HIVE}", name: dw.orders}}]
 """
-
-
-def write(node, *names):
-    assert node.client.ingest([run_event(name, 1, ["source"], [name]) for name in names]).accepted == len(
-        names
-    )
-
-
-def written(server):
-    return sorted(edge.target.name for edge in server.client.edges())
-
-
-def on_bus(server, action):
-    async def run():
-        async with await nats.connect(server.url) as connection:
-            return await action(connection.jetstream())
-
-    return asyncio.run(run())
 
 
 def test_the_catalog_joins_and_parts_two_regions_without_a_restart(mesh, tmp_path):
@@ -136,13 +116,14 @@ def test_big_facts_and_bad_deltas_on_a_small_bus(mesh):
     write(node, "a")
     wait_until_caught_up(hub, node)
 
-    async def spoil(streams):
+    async def spoil(connection):
+        streams = connection.jetstream()
         genuine = (await streams.get_msg("LINEAGE_eu", 1)).data
         await streams.add_stream(name="LINEAGE_us", subjects=["lineage.us.delta"])
         for region, data in (("eu", b"rubbish"), ("eu", genuine), ("us", genuine)):
             await streams.publish(f"lineage.{region}.delta", data)
 
-    on_bus(bus, spoil)
+    on_bus(bus.url, spoil)
     columns = [secrets.token_hex(40) for _ in range(3000)]
     node.client.ingest([copy("wide", 1, "a", "wide", *columns)])
     wait_until_caught_up(hub, node)

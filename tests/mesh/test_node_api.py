@@ -167,11 +167,33 @@ def test_rest_rows_and_columns_give_one_answer(node, channel):
     assert msgspec.json.Decoder(Edge).decode_lines(listed.content) == list(node.client.edges("column"))
 
 
+@pytest.mark.parametrize("column", [{}, {"column": "x"}])
+def test_a_walk_stops_at_the_last_hop_within_max_edges_and_says_so(node, column):
+    links = ["root a", "root b", "a c", "b d", "c e"]
+    node.client.ingest([copy(f"fit {it}", 1, *(f"fit.{end}" for end in it.split()), "x") for it in links])
+
+    def walk(max_edges, dataset="fit.root", **more):
+        question = {"dataset": dataset, "max_edges": max_edges, **column, **more}
+        answer = node.http.get("/v1/lineage/downstream", params=question).json()
+        stops = [it["subject"] for it in answer["gaps"] if it["reason"] == "too_many_edges"]
+        assert answer["complete"] == (not stops)
+        return len(answer["edges"]), [it.partition(" lineage ")[2] for it in stops]
+
+    assert walk(5) == (5, [])
+    assert walk(4) == (4, ["downstream of fit.root stops after 2 hops"])
+    assert walk(4, depth=2) == (4, [])
+    assert walk(3) == walk(1) == (2, ["downstream of fit.root stops after 1 hop"])
+    assert walk(1, depth=1) == (2, [])
+    assert walk(1, "fit.c") == (1, [])
+    assert node.http.get("/v1/lineage/downstream?dataset=fit.root&max_edges=0").status_code == 400
+
+
 def test_other_queries_agree_over_rest_and_grpc(node):
     node.client.ingest([copy("both", 1, "one.both", "two.both", "x")])
     for path, answer in [
         ("/v1/asset?dataset=two.both", node.client.asset("two.both")),
         ("/v1/search?text=both", node.client.search("both")),
+        ("/v1/search?text=both.x&columns=true", node.client.search("both.x", columns=True)),
         ("/v1/lineage/impact-report?dataset=one.both&column=x", node.client.impact("one.both", "x")),
         ("/v1/status", node.client.status()),
     ]:

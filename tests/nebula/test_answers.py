@@ -25,7 +25,7 @@ HOSTILE = [
 ]  # fmt: skip
 
 
-def contents(graph):
+def contents(space):
     """Every edge of the space but the cursor, by names instead of ids."""
     query = (
         "MATCH (a)-[e]->(b) WHERE type(e) != 'has_column' AND e.valid_from < e.valid_to "
@@ -33,7 +33,7 @@ def contents(graph):
     )
     rows = [
         [kind, *(sorted(item for item in each.items() if item[0] != "job") for each in properties)]
-        for kind, *properties in ngql(graph.space, query)
+        for kind, *properties in ngql(space, query)
     ]
     return sorted(rows)
 
@@ -60,10 +60,10 @@ def test_both_stores_are_equal_on_random_histories(history, random):
         assert compare(remote.live.fold, remote.live.store, lambda *_: None).differences == []
 
         # What was written change by change is what a fill from nothing writes.
-        step_by_step = contents(remote)
+        step_by_step = contents(remote.space)
         ngql(remote.space, f"CLEAR SPACE {remote.space}")
         remote.restart()
-        assert contents(remote) == step_by_step
+        assert contents(remote.space) == step_by_step
 
 
 def test_hostile_names_come_back_as_they_were(graph):

@@ -11,10 +11,13 @@ from pathlib import Path
 
 import pytest
 
+from lineage_mesh.client import LineageClient
 from lineage_mesh.model.errors import UnavailableError
 from lineage_mesh.model.requests import Dataset, DeclaredEdge
+from lineage_mesh.model.times import LATEST
 from tests.nebula.forwarder import Forwarder
-from tests.support.events import DB, copy
+from tests.security.support import client_of, node_in_thread, tagged, write_tokens
+from tests.support.events import DB, copy, dataset, dataset_event, drop
 from tests.support.graphs import pairs
 from tests.support.nebula import SERVER, live, ngql, target_of, url_of
 from tests.support.processes import eventually, free_port, run_command, wait_until_caught_up
@@ -66,6 +69,42 @@ def test_a_node_starts_ingests_and_relays_without_nebulagraph(mesh):
     )
     assert node.stop() == 0
     assert "hunter2" not in node.log.read_text() + repr(status)
+
+
+def test_limited_writers_whole_declarations_and_status_need_no_nebulagraph(tmp_path):
+    holders = {"admin": {"role": "admin"}, "junior": {"role": "ingest", "sensitivity": "internal"}}
+    auth = {"tokens_file": write_tokens(tmp_path / "tokens.toml", **holders)}
+
+    def into(target):
+        return [DeclaredEdge(Dataset(DB, "a"), Dataset(DB, target))]
+
+    with (
+        node_in_thread(tmp_path, auth=auth, store=f"nebula://me:x@127.0.0.1:{free_port()}/eu") as node,
+        client_of(node, "admin") as admin,
+        client_of(node, "junior") as junior,
+    ):
+        # Whether a dropped table keeps its edges is for the store to say.
+        admin.ingest([copy("j", 1, "a", "gone", "x"), drop("gone", 2)])
+        admin.ingest([dataset_event(1, dataset("wages", tags=tagged("confidential")))])
+        receipt = junior.ingest([copy("k", 3, "a", "totals", "x"), copy("l", 3, "a", "wages", "x")])
+        assert (receipt.accepted, [(it.index, it.field) for it in receipt.errors]) == (1, [(1, "scope")])
+        for target in ("old", "new"):
+            assert admin.declare("jobs", "m", into(target), complete=True).accepted == 1
+        wide = copy("wide", 3, "a", "totals", *(f"c{number}" for number in range(3000)))
+        admin.ingest([wide, dataset_event(4, dataset("latest"))])
+        assert [it.name for it in admin.search("latest").results] == ["latest"]
+        assert [gap.reason for gap in admin.problems()] == ["store_behind"]
+
+    with node_in_thread(tmp_path) as node, LineageClient(node.grpc) as client:
+        assert pairs(client.edges()) == ["a > new", "a > totals", "a > totals"]
+
+
+def test_an_answer_says_that_the_store_fell_behind_while_it_was_made(graph, monkeypatch):
+    graph.add(copy("j", 1, "a", "b", "x"))
+    read = graph.live.read
+    monkeypatch.setattr(graph.live, "read", lambda time: read(time)._replace(behind=int(time != LATEST)))
+    summary, _ = graph.ask(graph.queries.ask(lambda view: view.at(0)))
+    assert [gap.reason for gap in summary["gaps"]] == ["store_behind"]
 
 
 @live

@@ -38,7 +38,7 @@ def test_it_adds_to_the_emitters_column_lineage(place):
     assert place.upstream("t", "b").complete
 
 
-def test_an_event_that_covers_its_columns_is_not_parsed(place):
+def test_an_event_that_covers_its_columns_takes_no_lineage_from_its_sql(place):
     before = metric(place.node, "lineage_sql_statements_total")
     output = dataset("t", place.namespace, schema=["x"], lineage={"x": ["s.x"]})
     place.emit(run(place, COPY, inputs=["s"], outputs=[output]))

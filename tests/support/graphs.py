@@ -15,6 +15,7 @@ from catalog_resolver.descriptions import Describer
 from catalog_resolver.file import read_catalog
 from catalog_resolver.recorder import Recorder
 from catalog_resolver.settings import CatalogSettings
+from lineage_mesh.api.analyses.annotations import annotate
 from lineage_mesh.api.queries import Queries, now
 from lineage_mesh.model.facts import CatalogEntry, encode, pieces
 from lineage_mesh.model.names import NamingRules
@@ -24,6 +25,7 @@ from lineage_mesh.model.times import to_micros
 from lineage_mesh.store.embedded import EmbeddedStore
 from lineage_mesh.store.graph import LiveGraph
 from lineage_mesh.store.journal import AGGREGATOR, Journal
+from lineage_mesh.wire.annotations import to_request
 from regional_node.collectors.openlineage.events import OpenLineageCollector
 from tests.support import nebula
 from tests.support.events import HIVE, at
@@ -32,7 +34,7 @@ from tests.support.events import HIVE, at
 class _Role:
     name, scope, patience_seconds = "aggregator", "global", 0
 
-    def regions(self, applied):
+    def regions(self, applied, every_log=False):
         return ()
 
     def gaps(self):
@@ -63,7 +65,8 @@ def embedded(journal):
 class Graph:
     """Holds the logs of any regions, as an aggregator does."""
 
-    def __init__(self, folder, rules=None, new_store=None):
+    def __init__(self, folder, rules=None, new_store=None, archive=None):
+        self.archive = archive
         self._loans = ExitStack()
         if new_store is None and nebula.SERVER:
             self.space = self._loans.enter_context(nebula.spaces.lend())
@@ -76,9 +79,10 @@ class Graph:
         self._open()
 
     def _open(self):
-        self.journal = Journal(self._folder, AGGREGATOR)
+        self.journal = Journal(self._folder, AGGREGATOR, self.archive)
         self.live = LiveGraph(self.journal, self._rules, self._new_store(self.journal))
         self.queries = Queries(self.live, _Role(), None)
+        self.queries.on_write = self.settle
         self.settle()
 
     def settle(self):
@@ -139,6 +143,11 @@ class Graph:
         with mock.patch("catalog_resolver.recorder.now", lambda: to_micros(at(hours))):
             return recorder.record(dict.fromkeys(recorder.held()) | answers)
 
+    def annotate(self, *annotations, hours=None, **options):
+        """As on an aggregator. Each is a dict, or an `Annotation`; `hours` is when dicts hold from."""
+        dated = [{"since": at(hours), **each} for each in annotations] if hours is not None else annotations
+        return self.ask(annotate(self.queries, to_request(dated, options)))
+
     def resolve(self, name, *, region=None, namespace=None, **options):
         return self.ask(self.queries.resolve(Selector(name, None, namespace, region), _filter(**options)))
 
@@ -182,8 +191,8 @@ class Graph:
     def asset(self, name, *, region=None, namespace=None, **options):
         return self.ask(self.queries.asset(Selector(name, None, namespace, region), _filter(**options)))
 
-    def search(self, text, region=None, limit=None, offset=0):
-        return self.ask(self.queries.search(text, region, limit, offset))
+    def search(self, text, region=None, limit=None, offset=0, columns=False):
+        return self.ask(self.queries.search(text, region, limit, offset, columns=columns))
 
 
 def _filter(as_of=None, indirect=True, stale=True):

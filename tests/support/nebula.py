@@ -35,6 +35,10 @@ def ngql(space, statement, *, in_space=True):
         return sessions.run(statement, in_space=in_space, schema_seconds=90)
 
 
+def clear(space):
+    ngql(space, f"CLEAR SPACE {space}", in_space=False)
+
+
 class Spaces:
     """A new space takes several heartbeats to make, so tests share a few, emptied in between."""
 
@@ -53,7 +57,7 @@ class Spaces:
         try:
             yield name
         finally:
-            ngql(name, f"CLEAR SPACE {name}", in_space=False)
+            clear(name)
             self._free.append(name)
 
     def drop_all(self):

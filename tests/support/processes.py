@@ -5,6 +5,7 @@ Servers use the embedded store, unless LINEAGE_MESH_TEST_NEBULA names a NebulaGr
 
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -22,7 +23,7 @@ from tests.support import nebula
 COMMAND = str(Path(sys.executable).with_name("lineage-mesh"))
 
 
-def eventually(check, seconds=60):
+def eventually(check, seconds=60, pause=0.03):
     """Repeats `check` until it returns something true without an AssertionError, and returns that."""
     deadline = time.monotonic() + seconds
     while True:
@@ -33,7 +34,7 @@ def eventually(check, seconds=60):
         except AssertionError:
             if time.monotonic() > deadline:
                 raise
-        time.sleep(0.03)
+        time.sleep(pause)
 
 
 def free_port():
@@ -147,6 +148,12 @@ class Server(Process):
             self.http.close()
         return super().stop(how)
 
+    def lose_disk(self):
+        """Of a stopped server. Its space is then another data folder's, which an operator has to empty."""
+        shutil.rmtree(self.data_dir)
+        if nebula.SERVER and (url := self.environment.get("LINEAGE_MESH_STORE")):
+            nebula.clear(url.rpartition("/")[2])
+
     def positions(self):
         return {region.region: region.position for region in self.client.status().regions}
 
@@ -169,19 +176,26 @@ class Mesh:
                 process.kill()
         self._loans.close()
 
+    def enter(self, context):
+        """Leaves it once the processes have ended."""
+        return self._loans.enter_context(context)
+
     def _server(self, role, folder, flags, environment, wait):
         if nebula.SERVER and "--store" not in flags and "LINEAGE_MESH_STORE" not in environment:
             if folder not in self._spaces:
                 self._spaces[folder] = self._loans.enter_context(nebula.spaces.lend())
             environment["LINEAGE_MESH_STORE"] = nebula.url_of(self._spaces[folder])
-        return self._start(Server(role, folder, *flags, environment=environment), wait)
+        return self.start(Server(role, folder, *flags, environment=environment), wait)
 
-    def _start(self, process, wait=True):
+    def start(self, process, wait=True):
+        """With `wait` None, the caller launches it."""
         self._processes.append(process)
+        if wait is None:
+            return process
         return process.start() if wait else process.launch()
 
     def nats(self, config=""):
-        return self._start(Nats(self.folder / f"nats-{len(self._processes)}", config))
+        return self.start(Nats(self.folder / f"nats-{len(self._processes)}", config))
 
     def node(self, region, nats=None, *flags, name=None, wait=True, **environment):
         bus = ["--nats", nats.url] if nats else []

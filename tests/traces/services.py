@@ -23,7 +23,7 @@ name, orders, folder = sys.argv[1:]
 provider = TracerProvider(resource=Resource({"service.name": name}))
 provider.add_span_processor(BatchSpanProcessor(GrpcExporter() if name == "orders" else HttpExporter()))
 trace.set_tracer_provider(provider)
-app = flask.Flask(name)
+app = flask.Flask(__name__)
 FlaskInstrumentor().instrument_app(app)
 RequestsInstrumentor().instrument()
 SQLite3Instrumentor().instrument()

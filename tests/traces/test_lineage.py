@@ -438,3 +438,18 @@ def test_addresses_and_tags_as_drivers_give_them(node):
         *(f"mongodb://db.example.com:27017 d.{name}" for name in "abc"),
     }
     assert "s GET /x > d.c" in arrows(node)
+
+
+def test_services_are_qualified_and_endpoints_ignored_on_request(new_node):
+    node = new_node(qualify_services=True, ignore=["^shop/web GET /internal"])
+    for group in ("shop", "bank"):
+        roots = (server("web", f"GET /{name}", sql(f"SELECT v FROM {name}")) for name in ("a", "internal"))
+        export = request(flat(*roots))
+        attribute = {"key": "service.namespace", "value": {"stringValue": group}}
+        export["resourceSpans"][0]["resource"]["attributes"].append(attribute)
+        node.client.ingest_traces([as_json(export)])
+    assert sorted((edge.target.namespace, edge.target.name) for edge in node.client.edges()) == [
+        ("service://bank/web", "GET /a"),
+        ("service://bank/web", "GET /internal"),
+        ("service://shop/web", "GET /a"),
+    ]

@@ -1,23 +1,26 @@
 """ALTER, DROP, TRUNCATE, RENAME and EXCHANGE."""
 
-from collections.abc import Sequence
-
 from msgspec.structs import replace
 
 from lineage_mesh.sql.physical import located
 from lineage_mesh.sql.queries.analysis import Analysis
 from lineage_mesh.sql.relations import Field, Relation
-from lineage_mesh.sql.results import Column, Output
+from lineage_mesh.sql.results import Alteration, Column, Output
 from lineage_mesh.sql.session import Binding
+from lineage_mesh.sql.statements.alterations import alterations, altered
 from lineage_mesh.sql.statements.columns import read_columns
 from lineage_mesh.sql.statements.creates import create_table
 from lineage_mesh.sql.statements.queries import query_or_write
 from lineage_mesh.sql.statements.writing import copy_rows, record
 from lineage_mesh.sql.text.tokens import STRING, Spelling, Tokens
 from lineage_mesh.sql.values import NOTHING
+from lineage_mesh.sql.words import word_set
 
 TABLE_KINDS = ("TABLE", "TABLES", "VIEW", "DICTIONARY", "DICTIONARIES", "STREAM")
-_MODIFIERS = ("TEMPORARY", "TEMP", "MATERIALIZED", "EXTERNAL", "FOREIGN", "DYNAMIC", "ICEBERG", "SNAPSHOT")
+_MODIFIERS = word_set(
+    """DYNAMIC EXTERNAL FOREIGN HYBRID ICEBERG IGNORE MATERIALIZED OFFLINE ONLINE SECURE SNAPSHOT TEMP
+    TEMPORARY TRANSIENT"""
+)
 _NOT_COLUMNS = (
     "PARTITION",
     "CONSTRAINT",
@@ -31,7 +34,7 @@ _NOT_COLUMNS = (
 
 
 def drop(tokens: Tokens, analysis: Analysis) -> None:
-    if not (kind := _table_kind(tokens)):
+    if not (kind := table_kind(tokens)):
         return
     session = analysis.session
     for listed in tokens.split():
@@ -45,7 +48,7 @@ def drop(tokens: Tokens, analysis: Analysis) -> None:
 def truncate(tokens: Tokens, analysis: Analysis) -> None:
     if tokens.word(1) in ("DATABASE", "ALL"):
         return
-    _table_kind(tokens)
+    table_kind(tokens)
     for listed in tokens.split():
         listed.take("ONLY")
         record(
@@ -54,7 +57,7 @@ def truncate(tokens: Tokens, analysis: Analysis) -> None:
 
 
 def rename(tokens: Tokens, analysis: Analysis) -> None:
-    if not _table_kind(tokens) and tokens.word() in ("USER", "DATABASE"):
+    if not table_kind(tokens) and tokens.word() in ("USER", "DATABASE"):
         return
     tokens.take("OBJECT")
     for pair in tokens.split():
@@ -65,7 +68,7 @@ def rename(tokens: Tokens, analysis: Analysis) -> None:
 
 
 def exchange(tokens: Tokens, analysis: Analysis) -> None:
-    _table_kind(tokens)
+    table_kind(tokens)
     for pair in tokens.split():
         first = pair.name()
         pair.expect("AND")
@@ -75,12 +78,13 @@ def exchange(tokens: Tokens, analysis: Analysis) -> None:
 def alter(tokens: Tokens, analysis: Analysis) -> None:
     if tokens.word(1) == "SESSION" and (schema := tokens.after("CURRENT_SCHEMA", "=")):
         analysis.session.use(analysis.session.catalog, schema.next())
-    if not (kind := _table_kind(tokens)):
+    if not (kind := table_kind(tokens)):
         return
     tokens.take("ONLY")
     whole = tokens[:]
     name = tokens.name()
     named = whole[: len(whole) - len(tokens)]
+    tokens.take("*")
     if tokens.take("ON", "CLUSTER"):
         tokens.skip()
     written = analysis.grammar.written
@@ -150,7 +154,7 @@ def _beside(old: Spelling, new: Spelling, analysis: Analysis) -> Spelling:
     return new._replace(parts=old.parts[:-1] + new.parts) if stays and len(new.parts) == 1 else new
 
 
-def _table_kind(tokens: Tokens) -> str:
+def table_kind(tokens: Tokens) -> str:
     """Reads up to the name. Gives nothing if the statement is about something other than a table."""
     tokens.skip()
     if not tokens:
@@ -186,12 +190,44 @@ def _move_rows(action: Tokens, table: Binding, analysis: Analysis) -> bool:
 def _change_columns(actions: Tokens, table: Binding, analysis: Analysis) -> None:
     before = table.definition.columns
     columns, verb = list(before or ()), ""
+    changes: list[Alteration] = []
     for action in actions.split(types=True):
-        verb = (
-            action.take_any(("ADD", "DROP", "RENAME", "CHANGE", "REPLACE", "ALTER", "MODIFY", "SET")) or verb
-        )
-        columns = _changed(columns, verb, action, analysis.dialect.name)
-    changed = tuple(columns) if before is not None and tuple(columns) != before else None
+        said = action.take_any(("ADD", "DROP", "RENAME", "CHANGE", "REPLACE", "ALTER", "MODIFY", "SET"))
+        if said == "SET" and action.take("UNUSED"):  # Oracle's way to drop a column at once
+            said = "DROP"
+        verb, is_explicit = said or verb, bool(action.take_any(("COLUMN", "COLUMNS")))
+        _ = action.take("IF", "EXISTS") or action.take("IF", "NOT", "EXISTS")
+        if not action or (not is_explicit and action.word() in _NOT_COLUMNS):
+            continue
+        if verb == "ADD":
+            columns = _added(columns, action, analysis.dialect.name)
+        elif verb == "REPLACE" and is_explicit:
+            columns, before = (
+                read_columns(action[:].group() or action, analysis.dialect.name).columns,
+                before or (),
+            )
+        for change in alterations(verb, action, analysis.dialect.name, is_explicit):
+            changes.append(change)
+            columns = altered(columns, change)
+    _record_columns(analysis, table, actions, columns, before is not None, changes)
+
+
+def alter_column(analysis: Analysis, name: Spelling, change: Alteration, statement: Tokens) -> None:
+    table = analysis.session.bind(name)
+    before = table.definition.columns
+    _record_columns(analysis, table, statement, altered(list(before or ()), change), bool(before), [change])
+
+
+def _record_columns(
+    analysis: Analysis,
+    table: Binding,
+    actions: Tokens,
+    columns: list[Column],
+    is_whole: bool,
+    changes: list[Alteration],
+) -> None:
+    before = table.definition.columns
+    changed = tuple(columns) if is_whole and tuple(columns) != before else None
     if temporary := table.temporary:
         temporary.definition = temporary.definition._replace(columns=changed or before)
         added = [Field(c.name, NOTHING) for c in columns if not temporary.relation.field(c.name.lower())]
@@ -205,38 +241,17 @@ def _change_columns(actions: Tokens, table: Binding, analysis: Analysis) -> None
         table,
         "alter",
         schema=changed,
+        altered=tuple(changes),
         location=located(folder.next()) if folder.word() == STRING else None,
     )
 
 
-def _changed(columns: list[Column], verb: str, action: Tokens, dialect: str) -> list[Column]:
-    is_explicit = bool(action.take_any(("COLUMN", "COLUMNS")))
-    _ = action.take("IF", "EXISTS") or action.take("IF", "NOT", "EXISTS")
-    if not action or (not is_explicit and action.word() in _NOT_COLUMNS):
+def _added(columns: list[Column], action: Tokens, dialect: str) -> list[Column]:
+    added = read_columns(action[:].group() or action[:], dialect).columns
+    if not {it.name.lower() for it in added}.isdisjoint(it.name.lower() for it in columns):
         return columns
-    listed = action[:].group() or action
-    if verb == "ADD":
-        added = read_columns(listed, dialect).columns
-        kept = _without(columns, [column.name for column in added])
-        after = action.after("AFTER")[:1].text.strip('`"').lower()
-        place = (
-            0
-            if action.words[-1] == "FIRST"
-            else next((n for n, c in enumerate(kept, 1) if c.name.lower() == after), len(kept))
-        )
-        return columns if len(kept) < len(columns) else [*kept[:place], *added, *kept[place:]]
-    if verb == "REPLACE" and is_explicit:
-        return read_columns(listed, dialect).columns
-    if verb == "DROP":
-        return _without(columns, [part.token().text for part in listed.split()])
-    if verb in ("RENAME", "CHANGE") and len(action) > 1:
-        old = action.next().lower()
-        action.take("TO")
-        new = action.token().text
-        return [replace(column, name=new) if column.name.lower() == old else column for column in columns]
-    return columns
-
-
-def _without(columns: list[Column], names: Sequence[str]) -> list[Column]:
-    keys = {name.lower() for name in names}
-    return [column for column in columns if column.name.lower() not in keys]
+    after = action.after("AFTER")[:1].text.strip('`"').lower()
+    place = next((n for n, it in enumerate(columns, 1) if it.name.lower() == after), len(columns))
+    if action.words[-1] == "FIRST":
+        place = 0
+    return [*columns[:place], *added, *columns[place:]]

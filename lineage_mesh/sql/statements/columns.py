@@ -31,6 +31,10 @@ def column_names(tokens: Tokens) -> list[str]:
     return [part.token().text for part in tokens.split()]
 
 
+def read_type(tokens: Tokens) -> str | None:
+    return shown(" ".join(tokens.until(*_AFTER_TYPE).text.split())) or None
+
+
 def read_columns(tokens: Tokens, dialect: str) -> ColumnList:
     found = ColumnList()
     for entry in tokens.split(types=True):
@@ -69,8 +73,8 @@ def _read_column(entry: Tokens, found: ColumnList, dialect: str) -> None:
     while entry.take("."):
         name += f".{entry.next()}"
     name = shown(name)
-    type_ = entry.until(*_AFTER_TYPE)
-    attributes = [word for _, word in entry.outside()] + type_.words[:1]
+    first, type_ = entry.word(), read_type(entry)
+    attributes = [word for _, word in entry.outside()] + [first]
     options = entry.options()
     is_required = (
         "PRIMARY KEY" in attributes or bool(entry.after("NOT", "NULL")) or entry.words[-2:] == ["NOT", "NULL"]
@@ -78,7 +82,7 @@ def _read_column(entry: Tokens, found: ColumnList, dialect: str) -> None:
     found.columns.append(
         Column(
             name,
-            shown(" ".join(type_.text.split())) or None,
+            type_,
             options.get("comment") or options.get("description"),
             False if is_required else None,
         )

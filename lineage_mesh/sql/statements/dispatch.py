@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from lineage_mesh.sql.physical import catalog_locator
 from lineage_mesh.sql.queries.analysis import Analysis
-from lineage_mesh.sql.results import Unresolved
+from lineage_mesh.sql.results import Alteration, Unresolved
 from lineage_mesh.sql.session import Temporary, Variable
 from lineage_mesh.sql.statements import alters, transfers, variables
 from lineage_mesh.sql.statements.creates import create_from, create_table
@@ -179,6 +179,9 @@ def _call(tokens: Tokens, analysis: Analysis) -> None:
         if len(names) == 2 or (len(names) == 3 and names[2].upper() == "OBJECT"):
             old = spelling_of(names[0])
             alters.rename_table(analysis, old, old._replace(parts=(*old.parts[:-1], names[1])))
+        elif len(names) == 3 and names[2].upper() == "COLUMN" and (old := spelling_of(names[0])).parts[1:]:
+            change = Alteration(old.parts[-1], name=names[1])
+            alters.alter_column(analysis, old._replace(parts=old.parts[:-1]), change, tokens)
         return
     record(analysis, None, None, rows=variables.opaque_call(tokens))
 

@@ -71,7 +71,7 @@ def _edges(value: Value, target: str | None, assumed: bool) -> Iterator[Edge]:
     for (table, column, role), route in value.routes.items():
         if role == DIRECT:
             subtypes = (_LEVELS[route.level], *_assumption(assumed, target, route))
-            yield Edge(table, shown(column), target, "direct", subtypes, route.masked, *_how(route))
+            yield Edge(table, shown(column), target, "direct", subtypes, route.masked, *_how(route, column))
         elif known := indirect.get((table, column)):
             indirect[table, column] = [*known[0], role], known[1].beside(route)
         else:
@@ -85,10 +85,12 @@ def _assumption(assumed: bool, target: str | None, route: Route) -> tuple[str, .
     return (ASSUMED_NAME,) if route.assumed or (assumed and target) else ()
 
 
-def _how(route: Route) -> tuple[str, tuple[str, ...]]:
+def _how(route: Route, column: str | None = None) -> tuple[str, tuple[str, ...]]:
     """Each step but the last is followed by the name under which a later one reads it."""
     if not route.steps:
         return "", tuple(sorted(route.operators))
     *earlier, last = route.steps
     texts = [f"{step.text} AS {shown(step.name)}" if step.name else step.text for step in earlier]
+    if column and route.bypassed:  # else a lone step would seem to be all that becomes of it
+        texts.insert(0, shown(column))
     return "; ".join(dict.fromkeys([*texts, last.text])), tuple(sorted(route.operators))

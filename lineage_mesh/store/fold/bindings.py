@@ -85,7 +85,7 @@ class Bindings:
     def intern(
         self, writer: int, output: int, inputs: tuple[int, ...], derivations: tuple[bytes, ...]
     ) -> int:
-        key = digest(encode((writer, output, inputs, derivations)))
+        key = binding_key(writer, output, inputs, derivations)
         if (known := self._find(writer, key)) is not None:
             return known
         region = self._writers.key(writer)[0]
@@ -185,6 +185,10 @@ class Bindings:
         binding = np.repeat(np.arange(first, stop, dtype=np.int32), [len(blob) // 16 for blob in blobs])
         target = vertex(self.output.values.take(binding), target_column)
         return EdgeBatch(vertex(source, source_column), target, label, binding, stop)
+
+
+def binding_key(writer: int, output: int, inputs: tuple[int, ...], derivations: tuple[bytes, ...]) -> bytes:
+    return digest(encode((writer, output, inputs, derivations)))
 
 
 def _traits(derivations: list[Derivation], emitted: bool) -> int:

@@ -6,8 +6,9 @@ import numpy as np
 
 from lineage_mesh.model.arrays import Flags, Ints
 from lineage_mesh.model.calls import MESSAGE
-from lineage_mesh.model.edges import CALL_KINDS, Shape
+from lineage_mesh.model.edges import ASSET, CALL_KINDS, Shape, vertex
 from lineage_mesh.store.fold.fold import Fold
+from lineage_mesh.store.fold.removals import Removals
 
 
 class Flows(NamedTuple):
@@ -21,8 +22,14 @@ class Flows(NamedTuple):
     is_bare: Flags
 
 
+def _kept(removals: Removals, source: Ints, target: Ints, label: Ints, binding: Ints) -> Flags:
+    if not removals:
+        return np.ones(len(source), bool)
+    return ~removals.cover(vertex(source, ASSET), vertex(target, ASSET), label, binding)
+
+
 class CallGraph:
-    def __init__(self, fold: Fold, in_force: Flags, shown_as: Ints) -> None:
+    def __init__(self, fold: Fold, in_force: Flags, shown_as: Ints, removals: Removals) -> None:
         rows = fold.bindings.endpoint_edges.values
         rows = rows[: len(rows) // 4 * 4].reshape(-1, 4)
         rows = rows[rows[:, 0] < len(in_force)]
@@ -32,7 +39,8 @@ class CallGraph:
         source, target = shown_as.take(source), shown_as.take(target)
         is_call = fold.labels.shape.values.take(label) == Shape.CALL
         reads, writes = np.zeros((2, len(shown_as)), bool)
-        reads[target[~is_call]] = writes[source[~is_call]] = True
+        accesses = ~is_call & _kept(removals, source, target, label, binding)
+        reads[target[accesses]] = writes[source[accesses]] = True
 
         calls = np.flatnonzero(is_call & (source != target))
         binding, callee, caller, label = (each.take(calls) for each in (binding, source, target, label))
@@ -53,9 +61,10 @@ class CallGraph:
         labels = np.concatenate([request[gives], np.where(takes, response, bare)[back]])
         bindings = np.concatenate([binding[gives], binding[back]])
         is_bare = np.concatenate([~gives[gives], ~takes[back]])
+        kept = _kept(removals, *ends, labels, bindings).nonzero()[0]
 
         def flows(near: Ints, far: Ints, descends: Flags) -> Flows:
-            order = near.argsort(kind="stable")
+            order = kept.take(near.take(kept).argsort(kind="stable"))
             return Flows(*(each.take(order) for each in (near, far, labels, bindings, descends, is_bare)))
 
         self.downstream, self.upstream = flows(*ends, forward), flows(*ends[::-1], ~forward)

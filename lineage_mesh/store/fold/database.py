@@ -9,7 +9,7 @@ from lineage_mesh.store.journal import Journal
 from lineage_mesh.store.sqlite import connect
 
 # Raise this whenever the tables or the meaning of the fold change.
-VERSION = 8
+VERSION = 9
 
 _SCHEMA = """
 CREATE TABLE progress (recipe TEXT, position INTEGER, digest BLOB);
@@ -82,12 +82,10 @@ CREATE TABLE traced (id INTEGER PRIMARY KEY, writer INTEGER, sort TEXT,
 
 
 def open_database(path: Path, journal: Journal, rules: NamingRules) -> sqlite3.Connection:
-    return open_in_step(journal, path, f"{VERSION} {journal.id} {rules!r}", _SCHEMA, _connect)
+    recipe = f"{VERSION} {journal.edition} {rules!r}"
+    return open_in_step(journal, path, recipe, _SCHEMA, _connect)
 
 
 def _connect(path: Path) -> sqlite3.Connection:
-    # A run touches a dozen scattered pages. Small pages and checkpoints keep that from delaying the
-    # journal's syncs, which acknowledgements wait for.
-    connection = connect(path, cache_mib=32, page_bytes=2048)
-    connection.execute("PRAGMA wal_autocheckpoint = 8192")
-    return connection
+    # A run touches a dozen scattered pages. Small pages keep that from delaying the journal's syncs.
+    return connect(path, cache_mib=48, page_bytes=2048)

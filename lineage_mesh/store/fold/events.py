@@ -2,9 +2,11 @@
 
 import sqlite3
 
-from lineage_mesh.model.facts import Derived, Observation, decode, digest, encode
+from lineage_mesh.model.facts import Observation, Retraction, Source, decode, digest, encode
+from lineage_mesh.model.times import BEGINNING
 from lineage_mesh.store.fold.contents import Contents
 from lineage_mesh.store.fold.dictionaries import Writers
+from lineage_mesh.store.fold.pruned import Pruned
 from lineage_mesh.store.fold.runs import Event, Runs
 from lineage_mesh.store.fold.sightings import Sightings
 from lineage_mesh.store.sqlite import insert_rows
@@ -14,13 +16,21 @@ class Events:
     """The facet that gives a job its stable name may be on only some of a run's events. It names them all."""
 
     def __init__(
-        self, db: sqlite3.Connection, contents: Contents, writers: Writers, sightings: Sightings, runs: Runs
+        self,
+        db: sqlite3.Connection,
+        contents: Contents,
+        writers: Writers,
+        sightings: Sightings,
+        runs: Runs,
+        pruned: Pruned,
     ) -> None:
         self._db = db
         self._contents = contents
         self._writers = writers
         self._sightings = sightings
         self._runs = runs
+        self._pruned = pruned
+        self._recalling = False
         self._unsaved: list[tuple[object, ...]] = []
         self._has_generations = bool(db.execute("SELECT 1 FROM generations LIMIT 1").fetchone())
         self._has_stable_names = bool(db.execute("SELECT 1 FROM stable_names LIMIT 1").fetchone())
@@ -29,6 +39,8 @@ class Events:
         event = Event.resolve(self._contents, region, fact)
         if not self.admit(region, fact) or (event.job and event.job.excluded):
             return
+        if fact.event_time < self._pruned.cut:
+            self._pruned.want_job(job_as_sent(region, event))
         name = self._job_name(region, event)
         if event.job and event.job.stable_name and not event.fact.amends:
             row = (_run_as_sent(region, event), event.job.stable_name, fact.origin)
@@ -37,7 +49,7 @@ class Events:
             name = self._follow_name(region, event, name)
         self._place(region, name, event, body)
 
-    def admit(self, region: str, fact: Derived) -> bool:
+    def admit(self, region: str, fact: Observation | Retraction) -> bool:
         """Tells whether the fact counts, and withdraws the older generations of its origin."""
         key = (fact.origin, region, str(fact.source))
         newest = 0
@@ -48,7 +60,36 @@ class Events:
             self._db.execute("REPLACE INTO generations VALUES (?, ?, ?, ?)", (*key, fact.generation))
             self._has_generations = True
             self._withdraw(region, fact)
+        if fact.generation and (fact.event_time or BEGINNING) < self._pruned.cut and not self._recalling:
+            self._pruned.want_origin(region, fact.origin)
         return fact.generation >= newest
+
+    def recall(self, region: str, fact: Observation, body: bytes) -> None:
+        """Adds an event that has been folded before, unless it is still there."""
+        rows = self._db.execute(
+            "SELECT writer FROM events WHERE origin = ? AND body = ?", (fact.origin, body)
+        )
+        if all(self.region_of(writer) != region for (writer,) in rows.fetchall()):
+            self._recalling = True
+            self.add(region, fact, body)
+            self._recalling = False
+
+    def region_of(self, writer: int) -> str:
+        return self._writers.key(writer)[0]
+
+    def of_run(self, writer: int, key: str, after: int = 0, limit: int = -1) -> list[tuple[int, Event]]:
+        """With their rows, in order of those."""
+        query = "SELECT id, body FROM events WHERE writer = ? AND run = ? AND id > ? ORDER BY id LIMIT ?"
+        rows = self._db.execute(query, (writer, key, after, limit))
+        return [(row, self._read(self.region_of(writer), body)) for row, body in rows.fetchall()]
+
+    def forget(self, row: int, writer: int, event: Event) -> None:
+        """Deletes the rows of an event that is being pruned."""
+        self._db.execute("DELETE FROM events WHERE id = ?", (row,))
+        self._sightings.forget(self._witness(writer, event), event)
+        if event.job and event.job.stable_name:
+            key = (_run_as_sent(self.region_of(writer), event), event.fact.origin)
+            self._db.execute("DELETE FROM stable_names WHERE run = ? AND origin = ?", key)
 
     def save(self) -> None:
         insert_rows(self._db, "INSERT INTO events (origin, writer, run, body)", self._unsaved)
@@ -67,6 +108,8 @@ class Events:
             region, event.job.namespace if event.job else "", name, event.fact.run_source
         )
         self._writers.update(writer, self._writers.seen, True)
+        if event.fact.event_time < self._pruned.cut:
+            self._pruned.want(writer)
         key = event.run_key
         self._unsaved.append((event.fact.origin, writer, key, body))
         self._sightings.add(self._witness(writer, event), event)
@@ -80,6 +123,8 @@ class Events:
     def _remove(self, row: int, writer: int, event: Event) -> None:
         self.save()
         self._db.execute("DELETE FROM events WHERE id = ?", (row,))
+        if event.fact.event_time < self._pruned.cut:
+            self._pruned.want(writer)
         self._sightings.remove(self._witness(writer, event), event)
         self._runs.rebuild(writer, event.run_key)
         remains = self._db.execute("SELECT 1 FROM events WHERE writer = ? LIMIT 1", (writer,)).fetchone()
@@ -100,7 +145,7 @@ class Events:
                     self._place(region, name, other, body)
         return name
 
-    def _withdraw(self, region: str, newer: Derived) -> None:
+    def _withdraw(self, region: str, newer: Observation | Retraction) -> None:
         self.save()
         withdrawn = []
         query = "SELECT id, writer, body FROM events WHERE origin = ?"
@@ -123,6 +168,16 @@ class Events:
         return Event.resolve(self._contents, region, fact)
 
 
+def job_as_sent(region: str, event: Event) -> bytes:
+    return digest(
+        encode((region, event.fact.run_source, event.job and (event.job.namespace, event.job.name)))
+    )
+
+
 def _run_as_sent(region: str, event: Event) -> bytes:
-    job = event.job and (event.job.namespace, event.job.name)
-    return digest(encode((region, event.fact.run_source, job, event.run_key)))
+    job = (event.job.namespace, event.job.name) if event.job else None
+    return sent_run_key(region, event.fact.run_source, job, event.run_key)
+
+
+def sent_run_key(region: str, source: Source, job: tuple[str, str] | None, run: str) -> bytes:
+    return digest(encode((region, source, job, run)))

@@ -13,12 +13,12 @@ from lineage_mesh.model.times import FOREVER
 from lineage_mesh.store.fold.spans import Timeline
 from lineage_mesh.store.sqlite import insert_rows
 
-_decode_members = msgspec.msgpack.Decoder(tuple[Member, ...]).decode
+decode_members = msgspec.msgpack.Decoder(tuple[Member, ...]).decode
 _TIMELINE = "asset = ? AND writer = ? AND lane = ?"
 
 
 def _round(row: Any) -> Round:
-    return Round(row[0], row[1], _decode_members(row[2]))
+    return Round(row[0], row[1], decode_members(row[2]))
 
 
 class Rounds:
@@ -44,8 +44,12 @@ class Rounds:
         self._unsaved.clear()
 
     def remove(self, timeline: Timeline, moment: Moment) -> None:
-        self._execute(f"DELETE FROM rounds WHERE {_TIMELINE} AND at = ? AND tie = ?", (*timeline, *moment))
+        self.forget(timeline, moment)
         self.touch(timeline, moment[0], moment[0])
+
+    def forget(self, timeline: Timeline, moment: Moment) -> None:
+        """Leaves the spans as they are."""
+        self._execute(f"DELETE FROM rounds WHERE {_TIMELINE} AND at = ? AND tie = ?", (*timeline, *moment))
 
     def remove_under(self, asset: int, writer: int, parent: str) -> None:
         rows = self._execute(

@@ -14,6 +14,7 @@ from lineage_mesh.store.fold.bindings import Bindings
 from lineage_mesh.store.fold.contents import Contents, DescribedAsset, DescribedJob, ResolvedDerivation
 from lineage_mesh.store.fold.dictionaries import Writers
 from lineage_mesh.store.fold.lifecycle import Lifecycle, Mark, MarkKind
+from lineage_mesh.store.fold.pruned import Pruned
 from lineage_mesh.store.fold.rounds import Rounds
 from lineage_mesh.store.fold.spans import Timeline
 from lineage_mesh.store.precedence import give_way
@@ -21,12 +22,14 @@ from lineage_mesh.store.sqlite import insert_rows
 
 decode_run = msgspec.msgpack.Decoder(Run).decode
 _APART = "\x02"  # in a run's key: what follows is not part of its id
-_RHYTHM_RUNS = 24
+RHYTHM_RUNS = 24
 _RHYTHM = f"""SELECT group_concat(seen), group_concat(hex(parent)) FROM (
     SELECT parent, seen FROM runs INDEXED BY runs_by_time WHERE writer = ? AND outcome = 1
-    ORDER BY seen DESC, parent DESC LIMIT {_RHYTHM_RUNS})"""
+    ORDER BY seen DESC, parent DESC LIMIT {RHYTHM_RUNS})"""
 _decode_ends = msgspec.json.Decoder(list[int]).decode
-_SIBLINGS = "FROM runs INDEXED BY runs_by_parent WHERE writer = ? AND parent = ? AND parent != ''"
+SIBLINGS = "FROM runs INDEXED BY runs_by_parent WHERE writer = ? AND parent = ? AND parent != ''"
+# Of the runs that name no dataset: an encoded run ends in its inputs and its outputs.
+IS_EMPTY = "substr(state, -2) = x'9080'"
 FAILED, OTHER, COMPLETE = OUTCOMES = (-1, 0, 1)
 
 
@@ -98,6 +101,7 @@ class Runs:
         bindings: Bindings,
         rounds: Rounds,
         lifecycle: Lifecycle,
+        pruned: Pruned,
     ) -> None:
         self._db = db
         self._contents = contents
@@ -105,7 +109,10 @@ class Runs:
         self._bindings = bindings
         self._rounds = rounds
         self._lifecycle = lifecycle
+        self._pruned = pruned
         self._open: dict[tuple[int, str], _Open] = {}
+        # Made on opening, so that an older file need not be built again.
+        db.execute(f"CREATE INDEX IF NOT EXISTS empty_runs ON runs (writer, outcome, seen) WHERE {IS_EMPTY}")
 
     def add(self, writer: int, key: str, event: Event) -> None:
         event.add_to(self._touch(writer, key).run)
@@ -197,14 +204,14 @@ class Runs:
 
     def _has_failure(self, writer: int, parent: str) -> bool:
         return bool(
-            self._db.execute(f"SELECT 1 {_SIBLINGS} AND outcome = ?", (writer, parent, FAILED)).fetchone()
+            self._db.execute(f"SELECT 1 {SIBLINGS} AND outcome = ?", (writer, parent, FAILED)).fetchone()
         )
 
     def _regroup(self, writer: int, parent: str, outputs: set[int]) -> None:
         """A script whose last write to an output failed is unfinished, so its earlier ones retire nothing."""
         rounds: dict[int, list[Round]] = defaultdict(list)
         failed_at: dict[int, int] = {}
-        for key, state in self._db.execute(f"SELECT run, state {_SIBLINGS}", (writer, parent)).fetchall():
+        for key, state in self._db.execute(f"SELECT run, state {SIBLINGS}", (writer, parent)).fetchall():
             run = decode_run(state)
             for output in run.failed_to_write():
                 failed_at[output] = max(run.end[0], failed_at.get(output, run.end[0]))
@@ -229,6 +236,8 @@ class Runs:
         give_way()
         listed, parents = self._db.execute(_RHYTHM, (writer,)).fetchone()
         ends = _decode_ends(f"[{listed or ''}]")
+        if self._pruned.periods and ends:
+            self._pruned.touch(writer, min(ends))
         if parents and parents.strip(","):
             in_order = sorted(zip(ends, parents.split(","), strict=True))
             ends = list({parent or index: end for index, (end, parent) in enumerate(in_order)}.values())

@@ -1,8 +1,8 @@
 """Which job said what about an asset, and when. Details are read from here at query time."""
 
 import sqlite3
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 from lineage_mesh.model.facts import Role, Source, State, Use, encode
 from lineage_mesh.model.names import ASSET_KINDS, place_of
@@ -84,6 +84,7 @@ class Sightings:
         # The keys of the sightings that give a schema, so that it is found among any number of others.
         self._schemas: set[tuple[int, int, int, int]] = set()
         self.redescribed: set[int] = set()  # assets whose schema may have changed; the fold takes them
+        self.changed: list[Sequence[tuple[Any, ...]]] = []  # rows added or removed; the fold takes these too
 
     def add(self, writer: int, event: Event) -> None:
         at, origin = event.fact.event_time, event.fact.origin
@@ -115,13 +116,32 @@ class Sightings:
         known = self._db.execute(f"DELETE FROM sightings WHERE {where} RETURNING at", key).fetchall()
         times = sorted([*period, *(at for (at,) in known)])
         insert_rows(self._db, "INSERT OR IGNORE INTO sightings", [(*key, times[end], b"") for end in (0, -1)])
+        self.changed.append([key])
         self._set_flags(asset, self._assets.flags[asset] | _flags_of(role))
         if described.kind and described.kind != ASSET_KINDS[self._assets.kind[asset]]:
             self._doubted.add(asset)
 
-    def remove(self, writer: int, event: Event) -> None:
+    def replace_stated(
+        self, writer: int, origin: bytes, assets: Sequence[int], sighted: Sequence[tuple[DescribedAsset, int]]
+    ) -> None:
+        """What an annotation names, and since when. That keeps an asset in the graph while it lasts."""
         self._flush()
-        for key in self._keys(writer, event):
+        query = "DELETE FROM sightings WHERE (asset, role, writer, origin) = (?, ?, ?, ?)"
+        self._db.executemany(query, [(asset, Role.DESCRIBED, writer, origin) for asset in assets])
+        self._rows += [(it.asset, int(Role.DESCRIBED), writer, it.row, at, origin) for it, at in sighted]
+        self._doubted.update(assets)
+
+    def remove(self, writer: int, event: Event) -> None:
+        self.forget(writer, event)
+        for _, asset, _, _ in event.uses:
+            self._doubted.add(asset)
+            self.redescribed.add(asset)
+
+    def forget(self, writer: int, event: Event) -> None:
+        """Enough for an event that others repeat, both before it and after it."""
+        self._flush()
+        self.changed.append(keys := list(self._keys(writer, event)))
+        for key in keys:
             where = "(asset, role, writer, content, at, origin) = (?, ?, ?, ?, ?, ?)"
             self._db.execute(f"DELETE FROM sightings WHERE {where}", key)
         for use, asset, _, _ in event.uses:
@@ -130,8 +150,6 @@ class Sightings:
                 self._db.execute(
                     "DELETE FROM measures WHERE (asset, name, at, origin, writer) = (?,?,?,?,?)", key
                 )
-            self._doubted.add(asset)
-            self.redescribed.add(asset)
 
     def settle(self) -> None:
         self._flush()
@@ -151,7 +169,8 @@ class Sightings:
         insert_rows(self._db, "INSERT OR IGNORE INTO measures", self._measures)
         insert_rows(self._db, "INSERT OR IGNORE INTO schemas", list(self._schemas))
         self._schemas.clear()
-        self._rows.clear()
+        self.changed.append(self._rows)
+        self._rows = []
         self._measures.clear()
 
     def _set_flags(self, asset: int, flags: int) -> None:

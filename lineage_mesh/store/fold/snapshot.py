@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from lineage_mesh.model.arrays import Flags, Ints, concatenate
+from lineage_mesh.model.ledger import Ledger
 from lineage_mesh.model.times import FOREVER, LATEST
 from lineage_mesh.store.fold.adjustments import (
     end_traffic_at_drops,
@@ -17,6 +18,7 @@ from lineage_mesh.store.fold.adjustments import (
 from lineage_mesh.store.fold.call_graph import CallGraph
 from lineage_mesh.store.fold.fold import Fold
 from lineage_mesh.store.fold.global_tables import GlobalTables
+from lineage_mesh.store.fold.removals import Removals, Retired, Retirements
 from lineage_mesh.store.fold.spans import DROPPED, PROVISIONAL
 from lineage_mesh.store.sqlite import connect
 
@@ -34,12 +36,18 @@ class Snapshot:
     next_name: Ints
     absent_since: Ints  # FOREVER while it exists
     globals: GlobalTables
+    ledger: Ledger
+    retired: Retired
     kept_alive: Flags | None = None  # `in_force`, with the lingering bindings that a live asset needs
     memo: dict[Hashable, object] = field(default_factory=dict)  # results that depend only on this snapshot
 
     @cached_property
     def calls(self) -> CallGraph:
-        return CallGraph(self.fold, self.in_force, self.shown_as)
+        return CallGraph(self.fold, self.in_force, self.shown_as, self.removals)
+
+    @cached_property
+    def removals(self) -> Removals:
+        return Removals(self)
 
     @cached_property
     def has_aliases(self) -> bool:
@@ -129,6 +137,7 @@ class Snapshots:
 
     def __init__(self, fold: Fold) -> None:
         self._fold = fold
+        self._retirements = Retirements(fold)
         self._snapshots: dict[tuple[int, int], Snapshot] = {}
         self._globals: dict[tuple[int, int], GlobalTables] = {}
 
@@ -174,9 +183,12 @@ class Snapshots:
             # An asset is absent only if all its names are.
             by_name = absent_since.copy()
             np.maximum.at(absent_since, shown_as, by_name)
-        return Snapshot(
-            fold, at, slot, in_force, lingering, shown_as, next_name, absent_since, self._tables(at)
-        )
+        retired = self._retirements.end(slot, at)
+        if len(retired.slots):
+            in_force &= slot >= 0
+            lingering = lingering[slot.take(lingering) >= 0]
+        identity = (shown_as, next_name, absent_since, self._tables(at))
+        return Snapshot(fold, at, slot, in_force, lingering, *identity, fold.annotations.ledger, retired)
 
     def _absences(self, at: int) -> dict[int, int]:
         if at == LATEST:

@@ -6,13 +6,17 @@ from lineage_mesh.model.runs import Lane
 from lineage_mesh.model.timeline import Cut, Moment, Round, build_spans, extend_spans, splice
 from lineage_mesh.model.times import FOREVER
 from lineage_mesh.store.fold.lifecycle import Lifecycle
+from lineage_mesh.store.fold.pruned import Pruned
 from lineage_mesh.store.fold.rounds import Rounds
 from lineage_mesh.store.fold.spans import Spans, Timeline
 from lineage_mesh.store.precedence import give_way
 
 
 class Timelines:
-    def __init__(self, db: sqlite3.Connection, rounds: Rounds, spans: Spans, lifecycle: Lifecycle) -> None:
+    def __init__(
+        self, db: sqlite3.Connection, rounds: Rounds, spans: Spans, lifecycle: Lifecycle, pruned: Pruned
+    ) -> None:
+        self._pruned = pruned
         self._rounds = rounds
         self._spans = spans
         self._lifecycle = lifecycle
@@ -26,6 +30,8 @@ class Timelines:
             while changed:
                 give_way()
                 timeline, (low, high) = changed.popitem()
+                if self._pruned.periods:
+                    self._pruned.touch(timeline.writer, low)
                 self._redo(timeline, low, high)
             self._lifecycle.review()
             if not changed:

@@ -9,7 +9,6 @@ import structlog
 from lineage_mesh.store.nebula.batch import Batch
 from lineage_mesh.store.nebula.errors import NebulaError, SpaceChangedError
 from lineage_mesh.store.nebula.ledger import Entry, Ledger, Origin
-from lineage_mesh.store.nebula.schema import CURSOR
 from lineage_mesh.store.nebula.space import Cursor, Space, Survey
 from lineage_mesh.store.nebula.subjects import Definitions, Subject
 
@@ -129,17 +128,11 @@ class Mirror:
 
     def _own_cursors(self, survey: Survey) -> list[Cursor]:
         """Raises if the space is somebody else's."""
-        cursors = [] if CURSOR.name in survey.missing else self.space.cursors(patiently=True)
-        if any(cursor.journal != self._journal for cursor in cursors):
-            raise self.space.refusal("belongs to another data folder")
+        cursors = self.space.cursors_of(self._journal, survey)
         if self._confirmed and any(cursor.stamp > self._intended for cursor in cursors):
             raise NebulaError(
                 f"another process with a copy of this data folder has taken over NebulaGraph space "
                 f"{self.space.name}; give one of them another space, and restart both"
-            )
-        if survey.foreign and not cursors:
-            raise self.space.refusal(
-                f"has tags or edge types that are not ours ({', '.join(survey.foreign)})"
             )
         return cursors
 

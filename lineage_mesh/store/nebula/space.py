@@ -31,7 +31,7 @@ class Space:
     def exists(self) -> bool:
         return (self.name,) in self.sessions.run("SHOW SPACES", in_space=False)
 
-    def create(self) -> None:
+    def require_hosts(self) -> None:
         target = self.sessions.target
         online = sum(row[2] == "ONLINE" for row in self.sessions.run("SHOW HOSTS", in_space=False))
         if online < target.replicas:
@@ -40,6 +40,10 @@ class Space:
                 'Start storaged, register each with ADD HOSTS "HOST":9779, and watch SHOW HOSTS; '
                 "or lower nebula.replicas"
             )
+
+    def create(self) -> None:
+        self.require_hosts()
+        target = self.sessions.target
         options = f"partition_num = {target.partitions}, replica_factor = {target.replicas}, vid_type = INT64"
         self.sessions.run(f"CREATE SPACE IF NOT EXISTS `{self.name}`({options})", in_space=False)
 
@@ -83,6 +87,15 @@ class Space:
             f"YIELD `{CURSOR.name}`.`journal`, `{CURSOR.name}`.`stamp`"
         )
         return [Cursor(*row) for row in (self._patiently if patiently else self.sessions.run)(statement)]
+
+    def cursors_of(self, journal: str, survey: Survey) -> list[Cursor]:
+        """Raises if the space is not that journal's, nor free."""
+        cursors = [] if CURSOR.name in survey.missing else self.cursors(patiently=True)
+        if any(cursor.journal != journal for cursor in cursors):
+            raise self.refusal("belongs to another data folder")
+        if survey.foreign and not cursors:
+            raise self.refusal(f"has tags or edge types that are not ours ({', '.join(survey.foreign)})")
+        return cursors
 
     def set_cursor(self, cursor: Cursor) -> None:
         rows = (f"{vid}:({literals(*cursor)})" for vid in cursor_vids(self.partitions))

@@ -1,17 +1,19 @@
 """The parts of dbt's artifacts that are read. Fields that older versions lack have defaults."""
 
 import re
-from typing import Any, TypeAlias, TypeVar
+from typing import Annotated, Any, TypeAlias, TypeVar
 
 import msgspec
-from msgspec import Raw, Struct, field
+from msgspec import Meta, Raw, Struct, field
 
 from lineage_mesh.model.errors import InvalidInputError
+from lineage_mesh.model.names import MAX_NAME_LENGTH
 from lineage_mesh.model.times import parse_time, to_micros
-from regional_node.collectors.collected import MAX_NAME_LENGTH, parse
+from regional_node.collectors.collected import parse
 
 T = TypeVar("T")
 Text: TypeAlias = str | None
+Short: TypeAlias = Annotated[str, Meta(max_length=MAX_NAME_LENGTH)]
 Words: TypeAlias = list[Any] | str | None  # dbt takes one word wherever it takes a list
 
 # The commands whose results are of real runs. `docs generate` and `compile` report success too.
@@ -42,7 +44,7 @@ class Config(Struct):
 
 
 class Documented(Struct, kw_only=True):
-    name: str
+    name: Short
     description: Text = None
     tags: Words = None
     meta: dict[str, Any] | None = None
@@ -93,14 +95,14 @@ class Node(Documented):
 
 
 class CatalogColumn(Struct):
-    name: str
+    name: Short
     index: float = 0
     type: Text = None
     comment: Text = None
 
 
 class CatalogPlace(Struct):
-    name: str
+    name: Short
     database: Text = None
     schema: Text = None
     comment: Text = None

@@ -81,6 +81,7 @@ async def resolve_columns(
             for node in nodes
         ]
         for unique_id, node, parsed in zip(layer, nodes, await pool.resolve(tasks), strict=True):
+            pool.count("dbt", [parsed.lineage])
             output = _query(parsed.lineage)
             if isinstance(output, str):
                 resolved.errors[unique_id] = output

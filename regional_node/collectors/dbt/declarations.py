@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from lineage_mesh.model.facts import AssetDescription, Name, Role, State, Symlink, Use
+from lineage_mesh.model.facts import AssetDescription, Name, Role, SqlReview, State, Symlink, Use
 from regional_node.collectors.collected import Remark, pack
 from regional_node.collectors.dbt import descriptions
 from regional_node.collectors.dbt.artifacts import CatalogTable
@@ -92,8 +92,13 @@ class Declarer:
         ):
             self._end(unique_id, project.outputs[unique_id])
         reads = (Use(report.bare(name), Role.READ) for name in sorted(sources))
+        review = SqlReview("the model's compiled SQL") if unique_id in self._resolved.errors else None
         job = project.job(
-            unique_id, node.description or "", descriptions.owners(project, node), descriptions.tags(node)
+            unique_id,
+            node.description or "",
+            descriptions.owners(project, node),
+            descriptions.tags(node),
+            review,
         )
         report.observe(report.keep(job), State.DECLARED, (*reads, write), self._run_id)
         if partial:

@@ -80,9 +80,8 @@ def documented_fields(node: Node) -> tuple[Field, ...]:
 
 def owners(project: Project, node: Node) -> Owners:
     named = _meta(node).get("owner")
-    found: list[tuple[str, str | None]] = [
-        (each, None) for each in words(named) if isinstance(named, str | list)
-    ]
+    listed = words(named) if isinstance(named, str | list) else []
+    found: list[tuple[str, str | None]] = [(each, None) for each in listed]
     found += _contacts(node.owner)
     group = project.groups.get(node.config.group or "")
     return tuple(dict.fromkeys((*found, *_contacts(group.owner if group else None))))

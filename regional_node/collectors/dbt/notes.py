@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from enum import IntEnum
 
 import msgspec
@@ -10,6 +10,7 @@ import zstandard
 from msgspec import Struct
 
 from lineage_mesh.api.queries import now
+from lineage_mesh.model.errors import NotFoundError
 from lineage_mesh.model.facts import Name, digest, encode
 from lineage_mesh.store.journal import Entry, Journal, RawEvent
 from regional_node.collectors.dbt.artifacts import Catalog, Manifest, RunResults, read_artifact
@@ -101,6 +102,11 @@ class Notebook:
                 self.notes[note.origin] = note
             self._count += len(page)
 
+    def standing(self, restoring: Collection[bytes] = ()) -> list[Note]:
+        """Without the retracted, but for those that are about to be restored."""
+        retracted = self._journal.retracted.difference(restoring)
+        return [note for origin, note in self.notes.copy().items() if origin not in retracted]
+
     async def add(self, note: Note, artifact: bytes) -> None:
         packed = await asyncio.to_thread(zstandard.compress, artifact)
         await self._write(
@@ -113,7 +119,12 @@ class Notebook:
         await self._write(note, facts, contents or {})
 
     def artifact(self, note: Note) -> Manifest | Catalog | RunResults:
-        [raw] = self._journal.raw_events([note.origin])
+        held = self._journal.raw_events([note.origin])
+        raw = held[0] if held else self._journal.archive.find_raw_event(note.origin, note.time)
+        if raw is None:
+            raise NotFoundError(
+                f"the {note.kind} of invocation {note.invocation} has expired from the archive"
+            )
         return read_artifact(zstandard.decompress(raw.zstd))
 
     async def _write(

@@ -4,8 +4,9 @@ from collections import Counter
 from functools import cached_property
 from typing import NamedTuple
 
-from lineage_mesh.model.facts import JobDescription, Name, Owners, Tags
-from regional_node.collectors.collected import MAX_NAME_LENGTH, Packed, pack
+from lineage_mesh.model.facts import JobDescription, Name, Owners, SqlReview, Tags
+from lineage_mesh.model.names import MAX_NAME_LENGTH
+from regional_node.collectors.collected import Packed, pack
 from regional_node.collectors.dbt.artifacts import Manifest, Node
 
 _BUILT = ("model", "seed", "snapshot")
@@ -100,6 +101,7 @@ class Project:
         description: str | None = None,
         owners: Owners | None = None,
         tags: Tags | None = None,
+        review: SqlReview | None = None,
     ) -> Packed:
         namespace = self.place.job_namespace
         return pack(
@@ -112,6 +114,7 @@ class Project:
                 description=description,
                 owners=owners,
                 tags=tags,
+                review=review,
             )
         )
 

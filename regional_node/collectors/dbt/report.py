@@ -13,7 +13,7 @@ class Report:
         self.contents: dict[bytes, bytes] = {}
         self.remarks: list[Remark] = []
         self._origin = origin
-        self._observations: list[Observation] = []
+        self.observations: list[Observation] = []
         self._bare: dict[Name, bytes] = {}
 
     def keep(self, content: Packed) -> bytes:
@@ -38,16 +38,14 @@ class Report:
         """All are under the invocation, so that a model that failed in it leaves its edges provisional."""
         head = (self._origin, Source.DBT, 0, 0, self.time if at is None else at)
         parent = self.invocation if job else ""
-        self._observations.append(
+        self.observations.append(
             Observation(*head, state, job, run_id, uses, parent, error_class=error_class)
         )
 
     def digest(self) -> bytes:
-        return digest(encode(self._observations))
+        return digest(encode(self.observations))
 
     def facts(self, generation: int, now: int) -> list[bytes]:
-        if not self._observations:
-            return [encode(Retraction(self._origin, Source.DBT, generation, now))]
-        return [
-            encode(replace(each, generation=generation, recorded_time=now)) for each in self._observations
-        ]
+        if not self.observations:
+            return [encode(Retraction(self._origin, Source.DBT, generation, now, self.time))]
+        return [encode(replace(each, generation=generation, recorded_time=now)) for each in self.observations]

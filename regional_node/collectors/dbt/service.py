@@ -3,21 +3,24 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import AsyncIterator, Coroutine, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
+from lineage_mesh.api.access.visits import audited_changes, write_scope
 from lineage_mesh.api.process import in_background
 from lineage_mesh.api.queries import now
 from lineage_mesh.model.answers import Gap, Problem
-from lineage_mesh.model.errors import InvalidInputError
+from lineage_mesh.model.errors import ForbiddenError, InvalidInputError
 from lineage_mesh.store.graph import LiveGraph
 from regional_node.collectors.collected import Remark, checked_text, clamp
 from regional_node.collectors.dbt.artifacts import RunResults, read_artifact
+from regional_node.collectors.dbt.changes import changed_projects
 from regional_node.collectors.dbt.deployments import Deployment
 from regional_node.collectors.dbt.notes import MANIFEST, Note, Notebook, note_of
 from regional_node.collectors.dbt.outcomes import run_times
+from regional_node.collectors.dbt.project import Project
 from regional_node.collectors.dbt.upkeep import Upkeep
 from regional_node.collectors.privacy import without_credentials
 from regional_node.collectors.sql.recording import Commit
@@ -30,6 +33,7 @@ _PATIENCE_SECONDS = 5.0
 # Under steady ingest, a review that is not quick may take no more than this share of the time.
 _QUICK_SECONDS = 0.05
 _SHARE = 0.05
+_TO_BE_REMADE = b"?"  # the digest of no facts
 
 
 class Stored(NamedTuple):
@@ -42,8 +46,11 @@ class Stored(NamedTuple):
 class DbtService:
     def __init__(self, graph: LiveGraph, commit: Commit, sql: SqlService) -> None:
         self._graph = graph
+        # Raises if the caller may not change these.
+        self.vet: Callable[[Sequence[tuple[Project, bool]]], Awaitable[None]] | None = None
         self._notebook = Notebook(graph.journal, commit)
         self._upkeep = Upkeep(graph, self._notebook, sql.pool, sql.schemas)
+        self.previews, self.in_use = self._upkeep.previews, self._upkeep.in_use
         self._lock = asyncio.Lock()
         self._tasks: set[asyncio.Task[Any]] = set()
         self._review: asyncio.Task[None] | None = None
@@ -82,6 +89,20 @@ class DbtService:
         if review.done() and not review.cancelled() and review.exception() is None:
             return []
         return [Gap("sql_pending", "dbt artifacts have yet to be read with what came after them")]
+
+    @contextlib.asynccontextmanager
+    async def correcting(self, origins: Sequence[bytes]) -> AsyncIterator[None]:
+        """Around a change in which are retracted. Those of them that are artifacts are then read again."""
+        if self._notebook.notes.keys().isdisjoint(origins):
+            yield
+            return
+        async with self._lock:
+            self._regroup, self._reviewed = True, -1
+            yield
+            for note in filter(None, map(self._notebook.notes.get, origins)):
+                if note.made_from:
+                    await self._notebook.update(replace(note, made_from=b"", facts=_TO_BE_REMADE))
+            await self._keep_up()
 
     async def _watch(self) -> None:
         while True:
@@ -131,12 +152,21 @@ class DbtService:
     ) -> Stored:
         errors, warnings, origins, duplicates = [], [], {}, 0
         async with self._lock:
+            if self.vet and write_scope():
+                if "namespace" not in stated:
+                    raise ForbiddenError(
+                        "is required of a caller whose grants are limited", field="namespace"
+                    )
+                new = [(it[0], raw) for it, raw in zip(read, raws, strict=True) if isinstance(it, tuple)]
+                await self.vet(await asyncio.to_thread(changed_projects, self._notebook, new, stated))
             self._regroup = True
             for index, outcome in enumerate(read):
                 if isinstance(outcome, InvalidInputError):
                     errors.append(Problem(index, outcome.field or "artifact", outcome.message))
                     continue
                 origins[index] = outcome[0].origin
+                if changes := audited_changes():
+                    changes.name("projects", outcome[0].packages)
                 duplicates += not await self._keep(outcome[0], raws[index], stated)
                 warnings += [Problem(index, *remark) for remark in outcome[1]]
             remarks = await self._keep_up()
@@ -162,7 +192,9 @@ class DbtService:
 
     def _standing(self, note: Note) -> Iterator[Remark]:
         home = next((each for each in self._upkeep.deployments if each.holds(note)), None)
-        if home is None and note.packages:
+        if note.origin in self._graph.journal.retracted:
+            yield Remark("artifact", "has been retracted, and counts again only if it is reprocessed")
+        elif home is None and note.packages:
             yield Remark(
                 "artifact", "is kept, and will count once a manifest of its project and target arrives"
             )
@@ -193,4 +225,4 @@ def _read(raw: bytes) -> tuple[Note, list[Remark]] | InvalidInputError:
                 )
         return note_of(artifact, clamp(artifact.time, now(), "metadata.generated_at", remarks)), remarks
     except InvalidInputError as error:
-        return error
+        return error.detached()

@@ -1,19 +1,22 @@
 """Keeps each artifact's facts in step with the other artifacts, and with what the node has come to know."""
 
 import asyncio
+from collections.abc import AsyncIterator, Collection, Sequence
 from typing import NamedTuple
 
 import structlog
 from msgspec.structs import replace
 
 from lineage_mesh.api.queries import now
-from lineage_mesh.model.errors import UnavailableError
+from lineage_mesh.model.errors import NotFoundError, UnavailableError
+from lineage_mesh.model.facts import Retraction, Source, encode
 from lineage_mesh.store.graph import LiveGraph
 from regional_node.collectors.collected import Remark
 from regional_node.collectors.dbt.deployments import Deployment, Recipe, deployments_of
 from regional_node.collectors.dbt.evidence import find_evidence
 from regional_node.collectors.dbt.making import Maker, answers
 from regional_node.collectors.dbt.notes import Evidence, Notebook
+from regional_node.collectors.dbt.report import Report
 from regional_node.collectors.sql.pool import ParserPool
 from regional_node.collectors.sql.schemas import SchemaSource
 
@@ -45,6 +48,7 @@ class Upkeep:
         """`regroup` says that the notes have changed. Returns remarks on the artifacts that it read."""
         maker = Maker(self._notebook, self._pool, self._schemas)
         if regroup:
+            await self._withdraw_retracted()
             await self._regroup()
         found = await asyncio.to_thread(self._new_evidence, maker)
         for origin, evidence in found.items():
@@ -60,12 +64,43 @@ class Upkeep:
             except UnavailableError:
                 raise
             except Exception as error:  # one artifact must not hold up the others
-                log.exception("dbt_artifact_failed", invocation=recipe.note.invocation)
-                self.failures[recipe.note.origin] = f"could not be read ({type(error).__name__})"
+                self.failures[recipe.note.origin] = _failure(error, recipe)
         return remarks
 
+    def in_use(self) -> set[bytes]:
+        """The artifacts that a new schema, or the next artifact, would have it read."""
+        used: set[bytes] = set()
+        for deployment in deployments_of(self._notebook.standing())[:_WATCHED_DEPLOYMENTS]:
+            latest = [each for each in deployment.recipes() if each.note == deployment.manifests[-1]][-1]
+            used.update(each.origin for each in (latest.manifest, latest.previous, latest.catalog) if each)
+        return used
+
+    async def previews(
+        self, origins: Sequence[bytes], restoring: Collection[bytes]
+    ) -> AsyncIterator[tuple[bytes, Report | str | None]]:
+        """What each would say if read now; a reason if it cannot be; None if it has no facts of its own."""
+        deployments = await asyncio.to_thread(deployments_of, self._notebook.standing(restoring))
+        recipes = {recipe.note.origin: recipe for each in deployments for recipe in each.recipes()}
+        maker = Maker(self._notebook, self._pool, self._schemas)
+        for origin in origins:
+            try:
+                yield origin, (await maker.make(recipes[origin])).report if origin in recipes else None
+            except UnavailableError:
+                raise
+            except Exception as error:
+                yield origin, _failure(error, recipes[origin])
+
+    async def _withdraw_retracted(self) -> None:
+        for origin in self._graph.journal.retracted.intersection(self._notebook.notes):
+            held = self._notebook.notes[origin]
+            if held.facts:
+                note = replace(held, made_from=b"", facts=b"", generation=max(now(), held.generation + 1))
+                await self._notebook.update(
+                    note, [encode(Retraction(origin, Source.DBT, note.generation, now()))]
+                )
+
     async def _regroup(self) -> None:
-        self.deployments = await asyncio.to_thread(deployments_of, list(self._notebook.notes.values()))
+        self.deployments = await asyncio.to_thread(deployments_of, self._notebook.standing())
 
     def _new_evidence(self, maker: Maker) -> dict[bytes, Evidence]:
         """Evidence only gets stronger, so that a later look-alike does not move a project."""
@@ -118,6 +153,11 @@ class Upkeep:
             encoded = await asyncio.to_thread(report.facts, note.generation, now())
             await self._notebook.update(note, encoded, report.contents)
         return report.remarks
+
+
+def _failure(error: Exception, recipe: Recipe) -> str:
+    log.exception("dbt_artifact_failed", invocation=recipe.note.invocation)
+    return str(error) if isinstance(error, NotFoundError) else f"could not be read ({type(error).__name__})"
 
 
 def _outline(maker: Maker, deployment: Deployment) -> _Outline:

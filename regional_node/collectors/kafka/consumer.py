@@ -8,6 +8,7 @@ from prometheus_client import CollectorRegistry, Counter
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from lineage_mesh.api.metrics import start_at_zero
 from lineage_mesh.model.answers import Gap, Receipt
 from regional_node.collectors.kafka import rejects
 from regional_node.collectors.kafka.lag import LagWatcher
@@ -37,9 +38,7 @@ class KafkaConsumer(Collector):
         self._records = Counter(
             "lineage_kafka_records", "Records read from Kafka.", ["topic", "outcome"], registry=registry
         )
-        for topic in topics:
-            for outcome in _OUTCOMES:
-                self._records.labels(topic, outcome)  # so that the first one shows as an increase
+        start_at_zero(self._records, topics, _OUTCOMES)
         registry.register(self)
 
     def start(self) -> None:

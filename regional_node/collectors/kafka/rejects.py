@@ -11,6 +11,7 @@ import msgspec
 from lineage_mesh.api.queries import now
 from lineage_mesh.model.answers import Problem
 from lineage_mesh.model.times import to_datetime
+from lineage_mesh.wire.files import sync_folder
 
 FILE_NAME = "kafka-rejected.jsonl"
 
@@ -34,11 +35,7 @@ def set_aside(path: Path, rejected: Sequence[tuple[Record, Problem]]) -> None:
         file.flush()
         os.fsync(file.fileno())
     if size == 0:
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
+        sync_folder(path.parent)
 
 
 def _line(record: Record, problem: Problem) -> bytes:

@@ -1,6 +1,7 @@
 """Dataset facets, as descriptions and as measurements."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import msgspec
@@ -8,7 +9,7 @@ import msgspec
 from lineage_mesh.model import facts
 from lineage_mesh.model.errors import InvalidInputError
 from lineage_mesh.model.facts import Assertion, AssetDescription, Field, Name, Symlink
-from lineage_mesh.model.names import last_segment, place_of
+from lineage_mesh.model.names import MAX_NAME_LENGTH, last_segment, place_of
 from regional_node.collectors.collected import Packed, checked_name, pack
 from regional_node.collectors.openlineage import spec
 from regional_node.collectors.openlineage.spec import FacetReader
@@ -19,7 +20,13 @@ _KINDS = {
     "view": "view", "materialized_view": "view", "file": "path", "topic": "topic", "stream": "topic",
     "model": "model", "dashboard": "dashboard", "report": "dashboard",
 }  # fmt: skip
+ASSERTING_FACETS = ("dataQualityAssertions", "greatExpectations_assertions")
+_VERDICTS = {"pass": True, "fail": False, "warn": False}
+_DBT_TEST_ID = re.compile(r"^test\.\w+\.(\w+)(?:\.[0-9a-f]+)?$")
 _MAX_PARTITIONS = 100
+_MAX_SCHEMA_CHARACTERS = 32 << 20
+_LONG_PATH = f"has a column whose dotted path is longer than {MAX_NAME_LENGTH} characters"
+_LONG_SCHEMA = f"has over {_MAX_SCHEMA_CHARACTERS >> 20} MiB of column paths"
 
 
 class Described(NamedTuple):
@@ -41,10 +48,7 @@ def dataset_name(namespace: str, name: str, job: str, field: str) -> Name:
 
 
 def describe(name: Name, facets: FacetReader, job: str, default_tags: facts.Tags | None) -> Described:
-    schema = facets.get("schema", spec.Schema)
-    columns = (
-        tuple(_flatten(schema.fields or [], "")) if schema and (schema.fields or schema.deleted) else None
-    )
+    columns = _columns(facets)
     sent, symlinks = name, _symlinks(facets, job)
     aliases = tuple(link.name for link in symlinks or ())
     if symlinks:
@@ -96,11 +100,29 @@ def _tag_value(value: object) -> str:
     return value if isinstance(value, str) else "" if value is None else str(value).lower()
 
 
-def _flatten(fields: list[spec.SchemaField], prefix: str) -> Iterator[Field]:
-    for field in fields:
-        yield Field(prefix + field.name, field.type, field.description or None, field.nullable)
-        if field.fields:
-            yield from _flatten(field.fields, f"{prefix}{field.name}.")
+def _columns(facets: FacetReader) -> tuple[Field, ...] | None:
+    schema = facets.get("schema", spec.Schema)
+    if schema is None or not (schema.fields or schema.deleted):
+        return None
+    columns: list[Field] = []
+    # Each nested field repeats the names around it, so a small facet can stand for any amount of text.
+    pending, characters = [("", iter(schema.fields or ()))], 0
+    while pending:
+        prefix, fields = pending[-1]
+        for field in fields:
+            path = prefix + field.name
+            characters += len(path)
+            if len(path) > MAX_NAME_LENGTH or characters > _MAX_SCHEMA_CHARACTERS:
+                reason = _LONG_PATH if len(path) > MAX_NAME_LENGTH else _LONG_SCHEMA
+                facets.ignore(InvalidInputError(reason, field=f"{facets.field}.schema"))
+                return None
+            columns.append(Field(path, field.type, field.description or None, field.nullable))
+            if field.fields:
+                pending.append((f"{path}.", iter(field.fields)))
+                break
+        else:
+            pending.pop()
+    return tuple(columns)
 
 
 def _symlinks(facets: FacetReader, job: str) -> tuple[Symlink, ...] | None:
@@ -120,11 +142,37 @@ def _symlinks(facets: FacetReader, job: str) -> tuple[Symlink, ...] | None:
 
 
 def assertions(facets: FacetReader) -> tuple[Assertion, ...]:
-    facet = facets.get("dataQualityAssertions", spec.Assertions)
-    return tuple(
-        Assertion(each.name or each.assertion or "unnamed", each.success, each.column or None, each.severity)
-        for each in (facet.assertions or () if facet else ())
+    sent = (facets.get(key, spec.Assertions) for key in ASSERTING_FACETS)
+    return _worst_of_each(
+        Assertion(
+            it.name or it.assertion or it.expectation_type or "unnamed",
+            it.success,
+            it.column or None,
+            it.severity,
+        )
+        for facet in sent
+        if facet
+        for it in facet.assertions or ()
     )
+
+
+def run_tests(facets: FacetReader) -> tuple[Assertion, ...]:
+    """The results that a run gives without saying of which dataset."""
+    facet = facets.get("test", spec.TestResults) or spec.TestResults()
+    return _worst_of_each(
+        Assertion(_DBT_TEST_ID.sub(r"\1", each.name), _VERDICTS[each.status.lower()], None, each.severity)
+        for each in facet.tests or ()
+        if each.status.lower() in _VERDICTS
+    )
+
+
+def _worst_of_each(results: Iterable[Assertion]) -> tuple[Assertion, ...]:
+    """A name and a column are all that tell checks apart, so a pass must not hide a namesake's failure."""
+    worst: dict[tuple[str, str | None], Assertion] = {}
+    for each in results:
+        if worst.setdefault((each.name, each.column), each).success > each.success:
+            worst[each.name, each.column] = each
+    return tuple(worst.values())
 
 
 def statistics(facets: FacetReader) -> tuple[tuple[str, int], ...]:

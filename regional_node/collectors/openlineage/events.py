@@ -11,7 +11,7 @@ import msgspec
 from lineage_mesh.model.errors import InvalidInputError
 from lineage_mesh.model.facts import Name, Observation, Role, Source, State, Use, digest
 from lineage_mesh.model.names import last_segment
-from lineage_mesh.model.times import parse_time, to_micros
+from lineage_mesh.model.times import DAY, parse_time, to_micros
 from lineage_mesh.store.journal import Entry
 from regional_node.collectors.collected import (
     Packed,
@@ -31,7 +31,9 @@ from regional_node.collectors.openlineage.spec import FacetReader
 from regional_node.collectors.privacy import error_class
 
 FORMAT = "openlineage"
-WITH_SQL = "openlineage+sql"  # an event whose SQL may say more of columns than it does itself
+WITH_SQL = "openlineage+sql"  # an event whose SQL may say more of columns than it does, or is to check them
+MAX_PAIRS = 10_000_000  # each input may feed each output
+_REMEMBERED_CHECKS = 200_000
 _STATES = {
     "START": State.RUNNING,
     "RUNNING": State.RUNNING,
@@ -42,7 +44,7 @@ _STATES = {
 }
 _LIFECYCLES = {"create", "alter", "overwrite", "truncate", "drop", "rename"}
 _STAR = re.compile(rb"(?<![(/])\*(?!/)")
-_MEASURING_FACETS = {"dataQualityAssertions", "dataQualityMetrics", "outputStatistics", "subset"}
+_MEASURING_FACETS = {*datasets.ASSERTING_FACETS, "dataQualityMetrics", "outputStatistics", "subset"}
 
 
 class SqlRun(NamedTuple):
@@ -55,12 +57,16 @@ class SqlRun(NamedTuple):
     inputs: tuple[Described, ...]
     outputs: tuple[Described, ...]
     explicit: bool
+    reported: tuple[Packed, ...]  # the event's own derivations
+    amends: bool  # else they cover every column, and the SQL only checks them
 
 
 class OpenLineageCollector:
-    """Thread-safe."""
+    """Thread-safe. With `checks_sql`, a job's first event of each day has its SQL parsed in any case."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, checks_sql: bool = False) -> None:
+        self._checks_sql = checks_sql
+        self._checked: set[int] = set()
         self.jobs: Memo[jobs.Job] = Memo()
         self.datasets: Memo[Described] = Memo()
         self.derivations: Memo[Derived | None] = Memo()
@@ -69,7 +75,8 @@ class OpenLineageCollector:
         """Raises InvalidInputError only for an event without a usable identity or time."""
         reading = _Reading(self, parse(raw, spec.EVENT, ""))
         fact = reading.observe(digest(_compact(raw)), now)
-        entry = to_entry(fact, reading.contents, raw, WITH_SQL if reading.needs_sql(fact) else FORMAT)
+        with_sql = reading.has_sql(fact) and (reading.needs_sql or self._is_due_a_check(fact))
+        entry = to_entry(fact, reading.contents, raw, WITH_SQL if with_sql else FORMAT)
         return entry._replace(facts=(), contents={}) if reading.is_step else entry, reading.remarks
 
     def sql_run(self, raw: bytes, origin: bytes, arrival: int) -> tuple[Observation, SqlRun]:
@@ -77,6 +84,15 @@ class OpenLineageCollector:
         reading = _Reading(self, parse(raw, spec.EVENT, ""))
         fact = reading.observe(origin, arrival)
         return fact, reading.sql_run(fact)
+
+    def _is_due_a_check(self, fact: Observation) -> bool:
+        key = hash((fact.job, fact.event_time // DAY, *(use.derivation for use in fact.uses)))
+        if not self._checks_sql or key in self._checked:
+            return False
+        if len(self._checked) >= _REMEMBERED_CHECKS:
+            self._checked.clear()
+        self._checked.add(key)
+        return True
 
 
 def _compact(raw: bytes) -> bytes:
@@ -119,6 +135,8 @@ class _Reading:
         parent = self._run_facets.get("parent", spec.Parent) or self._run_facets.get("parentRun", spec.Parent)
         self._job = job = self._describe_job(event.job, parent.job if parent else None)
         explicit = self._add_datasets()
+        if "test" in self._run_facets.raw:
+            self._add_tests()
         error = self._run_facets.get("errorMessage", spec.ErrorMessage)
         nominal = self._run_facets.get("nominalTime", spec.NominalTime) or spec.NominalTime()
         return Observation(
@@ -139,18 +157,23 @@ class _Reading:
         """Such an event is kept, but its model's own says all that it did, and without temporary tables."""
         return self._job is not None and self._job.is_step and not self._uses
 
-    def needs_sql(self, fact: Observation) -> bool:
-        if not self._outputs or "sql" not in self._job_facets.raw or fact.state >= State.ABORTED:
-            return False
+    def has_sql(self, fact: Observation) -> bool:
+        return bool(self._outputs) and "sql" in self._job_facets.raw and fact.state < State.ABORTED
+
+    @property
+    def needs_sql(self) -> bool:
         # dbt's schema may list only the columns that its lineage covers, and not those of a star.
         is_dbt = self._job is not None and self._job.is_dbt
-        return self._uncovered or (is_dbt and bool(_STAR.search(self._job_facets.raw["sql"])))
+        return self._uncovered or (is_dbt and bool(_STAR.search(self._job_facets.raw.get("sql", b""))))
 
     def sql_run(self, fact: Observation) -> SqlRun:
         assert self._job is not None
         sql = self._job_facets.get("sql", spec.Sql) or spec.Sql()
         texts = (sql.query or "", sql.dialect or "", str(self._event.producer))
-        return SqlRun(*texts, self._job.content, tuple(self._inputs), tuple(self._outputs), fact.explicit)
+        derivations = {use.derivation for use in fact.uses}
+        reported = tuple(each for each in self.contents if each.id in derivations)
+        datasets = (tuple(self._inputs), tuple(self._outputs))
+        return SqlRun(*texts, self._job.content, *datasets, fact.explicit, reported, self.needs_sql)
 
     def _state(self) -> State:
         if self._event.run is None:
@@ -200,6 +223,9 @@ class _Reading:
         scope = Scope(self._job.name, inputs, self._dbt_sql)
         lineage = self._job_facets.get("lineage", spec.JobLineage)
         entries = self._entries_by_target(lineage.entries or [] if lineage else [], scope)
+        if not entries and len(inputs) * len(self._event.outputs or ()) > MAX_PAIRS:
+            reason = f"make over {MAX_PAIRS:,} pairs with the inputs; give the real ones in a lineage facet"
+            raise InvalidInputError(reason, field="outputs")
         field = "job.facets.lineage.entries"
         for index, dataset in enumerate(self._event.outputs or ()):
             described, facets = self._describe(dataset, f"outputs[{index}]", Role.WRITE)
@@ -215,6 +241,17 @@ class _Reading:
             facets = FacetReader(None, field, self.remarks)
             self._add_use(described, facets, Role.WRITE, self._derive(described, facets, scope, own, field))
         return bool(lineage and lineage.entries)
+
+    def _add_tests(self) -> None:
+        """Unless a dataset has results of its own, they are about the outputs, or without any, the inputs."""
+        if any(use.assertions for use in self._uses):
+            return
+        results = datasets.run_tests(self._run_facets)
+        role = Role.WRITE if any(use.role == Role.WRITE for use in self._uses) else Role.READ
+        self._uses = [
+            msgspec.structs.replace(use, assertions=results) if use.role == role else use
+            for use in self._uses
+        ]
 
     def _entries_by_target(
         self, entries: list[spec.LineageEntry], scope: Scope
@@ -277,8 +314,7 @@ class _Reading:
             return deriver.from_column_lineage(columns, f"{facets.field}.columnLineage") if columns else None
 
         sql = self._job_facets.texts("sql") if self._job and self._job.is_dbt else None
-        inputs = [each.content.id for each in scope.inputs]
-        key = (output.content.id, inputs, scope.job, sql, entries, facets.texts("columnLineage"))
+        key = (output.content.id, scope.inputs_id, scope.job, sql, entries, facets.texts("columnLineage"))
         return self._memos.derivations.get(key, self.remarks, derive)
 
     def _add_use(

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from lineage_mesh.model.edges import DIRECT, INDIRECT
+from lineage_mesh.model.edges import CALL, DIRECT, INDIRECT
 from lineage_mesh.model.errors import InvalidInputError
-from lineage_mesh.model.facts import ALL_COLUMNS, Name, Transform
+from lineage_mesh.model.facts import ALL_COLUMNS, Name, Transform, digest
 from lineage_mesh.model.names import column_key, place_of
 from regional_node.collectors.collected import (
     DerivationBuilder,
@@ -40,6 +40,7 @@ class _Step(NamedTuple):
 
 
 _UNTYPED = frozenset([_Step(DIRECT, "", False, "")])
+_UNTYPED_INFLUENCE = frozenset([_Step(INDIRECT, "", False, "")])
 
 
 class Scope:
@@ -48,6 +49,7 @@ class Scope:
     def __init__(self, job: Name | None, inputs: Sequence[Described], sql: Callable[[], str]) -> None:
         self.job = job
         self.inputs = inputs
+        self.inputs_id = digest(b"".join([each.content.id for each in inputs]))
         self._read_sql = sql
         self._bound: dict[tuple[str, str], Name] = {}
 
@@ -122,6 +124,8 @@ class Deriver:
         self._steps: dict[tuple[Name, str | None, str | None], frozenset[_Step]] = {}
         self._parsed: dict[tuple[spec.Transformation, ...], frozenset[_Step]] = {}
         self._columns: set[str] = set()
+        # These take columns in without having any of their own.
+        self._is_columnless = place_of(output.name.namespace).kind in ("endpoint", "external", "dashboard")
 
     def from_column_lineage(self, facet: spec.ColumnLineage, field: str) -> Derived | None:
         self._add_column_lineage(facet, field)
@@ -167,6 +171,8 @@ class Deriver:
         for given in inputs:
             steps = self._parse(given.transformations) if given.transformations else default
             name, column = listed.get((given.namespace, given.name)), given.field
+            if target is None and column and self._is_columnless and not given.transformations:
+                steps = _UNTYPED_INFLUENCE
             if name is None or given.type is not None or not column or column == "*":
                 self._add_unusual(given, target, steps, field if target is None else f"{field}.{target}")
             elif steps_by_edge.setdefault((name, column, target), steps) is not steps:
@@ -183,6 +189,12 @@ class Deriver:
         if source is not None and source[1] == "*":
             star = _Step(DIRECT, ALL_COLUMNS * (target == "*"), False, "")
             self._add((source[0], None, None), frozenset([star]))
+        elif source is not None and not source[1] and place_of(source[0].namespace).holds_endpoints:
+            if target is None and any(
+                (it.type or "").upper() == "CALL" for it in given.transformations or ()
+            ):
+                steps = frozenset(step._replace(kind=CALL) for step in steps)
+            self._add((source[0], None, target), steps)  # an endpoint fills a column as a whole
         elif source is not None:
             self._add((*source, target if source[1] else None), steps)
 
@@ -222,10 +234,13 @@ class Deriver:
         if any(step.kind == INDIRECT for steps in self._parsed.values() for step in steps):
             self._lift_row_influences()
         transforms = {steps: self._combine(steps, False) for steps in set(self._steps.values())}
+        by_rows = not self._is_columnless
         builder.edges = {
             (source, column, target, transform)
             for (source, column, target), steps in self._steps.items()
-            for transform in (self._combine(steps, True) if target is None and column else transforms[steps])
+            for transform in (
+                self._combine(steps, True) if by_rows and target is None and column else transforms[steps]
+            )
         }
         builder.sources = {edge[0] for edge in builder.edges}
         # A column such as count(*) is left with only the influences on the whole table.

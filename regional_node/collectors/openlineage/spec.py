@@ -1,11 +1,12 @@
 """The parts of OpenLineage that we read. Producers are lax, so nearly everything is optional."""
 
-from typing import Any, TypeAlias, TypeVar
+from typing import Annotated, Any, TypeAlias, TypeVar
 
 import msgspec
-from msgspec import Raw, Struct, field
+from msgspec import Meta, Raw, Struct, field
 
 from lineage_mesh.model.errors import InvalidInputError
+from lineage_mesh.model.names import MAX_NAME_LENGTH
 from regional_node.collectors.collected import Remark, parse
 
 # Some JSON writers make an empty map an empty list.
@@ -121,7 +122,7 @@ class Input(Spec):
     namespace: str | None = None
     name: str | None = None
     type: str | None = None
-    field: str | None = None
+    field: Annotated[str, Meta(max_length=MAX_NAME_LENGTH)] | None = None
     transformations: tuple[Transformation, ...] | None = None
 
 
@@ -152,6 +153,7 @@ class JobLineage(Facet):
 class Assertion(Spec):
     success: bool
     assertion: str | None = None
+    expectation_type: str | None = None  # what Great Expectations calls it
     name: str | None = None
     column: str | None = None
     severity: str | None = None
@@ -159,6 +161,16 @@ class Assertion(Spec):
 
 class Assertions(Facet):
     assertions: list[Assertion] | None = None
+
+
+class TestResult(Spec):
+    name: str
+    status: str
+    severity: str | None = None
+
+
+class TestResults(Facet):
+    tests: list[TestResult] | None = None
 
 
 class ColumnMetrics(Spec):

@@ -1,4 +1,4 @@
-"""The `sql` facet of an event that leaves columns uncovered, as an amendment to its run."""
+"""The `sql` facet of an event, as an amendment to its run and a check of its column lineage."""
 
 import re
 from contextlib import suppress
@@ -15,6 +15,7 @@ from lineage_mesh.model.facts import (
     Observation,
     Role,
     Source,
+    SqlReview,
     State,
     Use,
     decode,
@@ -30,6 +31,7 @@ from regional_node.collectors.sql.derivations import derive, says_something
 from regional_node.collectors.sql.effects import Effects, fields_of
 from regional_node.collectors.sql.effects import Made as Written
 from regional_node.collectors.sql.pool import Parsed
+from regional_node.collectors.sql.reviews import compare, unparsed_part
 from regional_node.collectors.sql.schemas import ANY_JOB, Moment
 from regional_node.collectors.sql.work import Made, Neighbours
 
@@ -46,6 +48,7 @@ class Facet:
         self.origin = raw.origin
         self._fact, run = collector.sql_run(text, raw.origin, raw.recorded_time)
         self._statement = _statement_of(run)
+        self.only_checks = not run.amends
         self.text = run.query
         self.options = Options(self._statement.dialect.name)
         self.finder = self._statement.binding
@@ -55,12 +58,12 @@ class Facet:
 
     def make(self, parsed: Parsed, neighbours: Neighbours) -> Made:
         uses, contents = _amendment(self._statement, parsed)
-        if not uses:
+        if not contents:
             return Made([], [])
         fact = self._fact
         # The run's state is the emitter's to give.
         head = (self.origin, Source.PARSER, 0, 0, fact.event_time, State.RUNNING)
-        return Made([Observation(*head, fact.job, fact.run_id, uses, amends=fact.shape)], contents)
+        return Made([Observation(*head, contents[0].id, fact.run_id, uses, amends=fact.shape)], contents)
 
 
 class _Statement:
@@ -70,6 +73,7 @@ class _Statement:
         self.run = run
         job = decode(run.job.body)
         assert isinstance(job, JobDescription)
+        self.job = job
         self.is_dbt = job.engine == "dbt"
         self.is_snapshot = "snapshot" in f"{job.stable_name}.{job.name.name}".split(".")
         integration = _INTEGRATION.search(run.producer)
@@ -94,8 +98,15 @@ def _dialect(stated: str, engine: str, datasets: list[Dataset]) -> Dialect:
 
 @lru_cache(1024)
 def _amendment(statement: _Statement, parsed: Parsed) -> tuple[tuple[Use, ...], list[Packed]]:
-    amender = _Amender(statement, parsed)
-    return tuple(amender.uses), [statement.run.job, *amender.contents]
+    """The contents start with the job's description. There are none if the SQL has nothing to say."""
+    run, amender = statement.run, _Amender(statement, parsed)
+    review = compare(amender.builders, run.reported, {each.name for each in statement.binding.inputs})
+    if run.amends:
+        review = replace(review, unparsed=unparsed_part(parsed.lineage.statements))
+    job = run.job if review == SqlReview() else pack(replace(statement.job, id=b"", review=review))
+    if run.amends and amender.uses:
+        return tuple(amender.uses), [job, *amender.contents]
+    return (), [] if job is run.job else [job]
 
 
 class _Amender:
@@ -104,6 +115,7 @@ class _Amender:
         self._binding = binding = statement.binding
         self.uses: list[Use] = []
         self.contents: list[Packed] = []
+        self.builders: dict[Name, DerivationBuilder] = {}
         # The emitter has named the tables of a statement that fails, and walks already report that gap.
         statements = [each for each in parsed.lineage.statements if not each.error and not each.routine]
         self._outputs = [output for each in statements for output in each.outputs]
@@ -131,6 +143,7 @@ class _Amender:
             builder = self._derive(name, written[name].outputs, outputs.get(name))
             if not says_something(builder):
                 continue
+            self.builders[name] = builder
             columns = None if name in outputs and outputs[name].columns else written[name].columns
             self.contents += [
                 pack(AssetDescription(b"", name, columns or None)),

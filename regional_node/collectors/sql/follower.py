@@ -67,9 +67,14 @@ class Follower:
     def backlog(self) -> int:
         return self.unparsed + self._ledger.outdated_count
 
+    @property
+    def is_catching_up(self) -> bool:
+        """Whether the ledger may lack scripts that were stored before the start."""
+        return self._ledger.cursor < self._inherited
+
     async def settled(self) -> list[Gap]:
         """Waits for what the journal's present content leads to, or says that it is not done."""
-        could_be_work = self.backlog or self._ledger.names or self._ledger.cursor < self._inherited
+        could_be_work = self.backlog or self._ledger.names or self.is_catching_up
         if not could_be_work or (self._settled == self._journal.position and not self.backlog):
             return []
         spent = 0.0 if self._began is None else time.monotonic() - self._began
@@ -122,7 +127,7 @@ class Follower:
             noted = self._recorder.noted
             if wanted := [raw for raw in raws if raw.origin not in noted]:
                 await self._folded()
-                outcomes = await self._resolve(wanted)
+                outcomes = await self.resolve(wanted)
                 # A script was stored with facts of its own, and a pass that failed may have left some.
                 facets_only = all(raw.format != scripts.FORMAT for raw in wanted)
                 await self._recorder.renew(outcomes, first=first and facets_only and not self._failure)
@@ -155,13 +160,13 @@ class Follower:
         if restless:
             log.warning("sql_schemas_do_not_settle", scripts=len(restless))
         raws = await asyncio.to_thread(self._journal.raw_events, [o for o in origins if o not in restless])
-        outcomes = await self._resolve(raws)
+        outcomes = await self.resolve(raws)
         renewals.update(await self._recorder.renew(outcomes, known=True))
         self._count(outcomes, "again")
         if left := set(origins).difference(each.work.origin for each in outcomes):
             await asyncio.to_thread(self._ledger.let_be, list(left))
 
-    async def _resolve(self, raws: Sequence[RawEvent]) -> list[Outcome]:
+    async def resolve(self, raws: Sequence[RawEvent]) -> list[Outcome]:
         return await self._resolving.resolve(await asyncio.to_thread(self._works, raws))
 
     def _works(self, raws: Sequence[RawEvent]) -> list[Work]:

@@ -60,7 +60,7 @@ class Ledger:
         self._journal = journal
         self._lock = threading.RLock()
         self._db = open_in_step(
-            journal, journal.path.with_name("sql.db"), f"{_VERSION} {journal.id}", _SCHEMA
+            journal, journal.path.with_name("sql.db"), f"{_VERSION} {journal.edition}", _SCHEMA
         )
         self.cursor: int
         self.generation: int  # the highest given out
@@ -73,8 +73,9 @@ class Ledger:
             self._db.close()
 
     def advance(self, cursor: int) -> None:
-        with self._writing():
-            self.cursor = cursor
+        with self._writing() as db:
+            db.execute("UPDATE progress SET cursor = ?", (cursor,))
+        self.cursor = cursor
 
     def facts_of(self, origins: Iterable[bytes]) -> dict[bytes, bytes]:
         query = "SELECT origin, facts FROM scripts WHERE origin = ?"
@@ -124,6 +125,27 @@ class Ledger:
                 self._record_file(each)
             for each in records:
                 self._review_versions(each)
+
+    def is_replaced(self, file: FileVersion, at: int, arrival: int) -> bool:
+        """Whether a version with the same time has arrived since."""
+        query = f"SELECT 1 {_OF_JOB} AND at = ? AND arrival > ?"
+        with self._lock:
+            return bool(self._db.execute(query, (file.namespace, file.job, at, arrival)).fetchone())
+
+    def file_versions(self) -> set[bytes]:
+        with self._lock:
+            return {origin for (origin,) in self._db.execute("SELECT origin FROM files")}
+
+    def outdate(self, origins: Sequence[bytes]) -> None:
+        """Has those that it knows resolved again."""
+        with self._writing() as db:
+            query = "INSERT OR IGNORE INTO outdated SELECT origin FROM scripts WHERE origin = ?"
+            db.executemany(query, zip(origins))
+
+    def forget(self, origins: Sequence[bytes]) -> None:
+        """These no longer follow the schemas."""
+        with self._writing():
+            self._delete(("watches", "outdated", "scripts"), origins)
 
     def let_be(self, origins: Sequence[bytes]) -> None:
         """Leaves outdated scripts as they are until a schema next changes."""
@@ -189,10 +211,8 @@ class Ledger:
         with self._lock, transaction(self._db):
             yield self._db
             position = self._journal.position
-            progress = (position, self._journal.digest_at(position), self.cursor, self.generation)
-            self._db.execute(
-                "UPDATE progress SET position = ?, digest = ?, cursor = ?, generation = ?", progress
-            )
+            progress = (position, self._journal.digest_at(position), self.generation)
+            self._db.execute("UPDATE progress SET position = ?, digest = ?, generation = ?", progress)
             self.outdated_count = self._count_outdated()
 
 

@@ -6,9 +6,8 @@ from typing import TypeAlias
 from msgspec import Struct
 
 from lineage_mesh.model.facts import Name
-from lineage_mesh.model.names import place_of
+from lineage_mesh.model.names import MAX_NAME_LENGTH, place_of
 from lineage_mesh.sql.results import Physical, Table
-from regional_node.collectors.collected import MAX_NAME_LENGTH
 from regional_node.collectors.privacy import without_credentials, without_values
 
 # None for a table that is no asset.

@@ -3,11 +3,9 @@
 import asyncio
 import re
 import signal
-import socket
 import subprocess
-import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -17,11 +15,14 @@ import msgspec
 import structlog
 from prometheus_client import CollectorRegistry, Counter
 
+from lineage_mesh.api.metrics import start_at_zero
 from lineage_mesh.model.errors import TooLargeError, UnavailableError
 from lineage_mesh.model.facts import digest
 from lineage_mesh.sql.results import Options, ScriptLineage, Statement, Table
+from regional_node.collectors.channel import Channel, start_process
 from regional_node.collectors.privacy import fingerprint
-from regional_node.collectors.sql.channel import Channel, Order, Question, Result
+from regional_node.collectors.sql.channel import Order, Question, Result
+from regional_node.collectors.sql.receipts import outcome_of
 from regional_node.collectors.sql.salvage import pieces
 from regional_node.collectors.sql.schemas import History, Moment
 from regional_node.collectors.sql.settings import SqlSettings
@@ -36,6 +37,7 @@ _BATCH_TASKS = 256
 _BATCH_CHARACTERS = 1 << 20
 _REMEMBERED_RESULT_BYTES = 16 << 10
 _START_SECONDS = 120
+_CAUSES = ("request", "facet", "dbt", "span", "again")
 
 log = structlog.get_logger()
 
@@ -74,7 +76,17 @@ class ParserPool:
         self.losses = Counter(
             "lineage_sql_workers_lost", "Parsing processes that overran or died.", registry=registry
         )
+        self._statements = Counter(
+            "lineage_sql_statements", "SQL statements resolved.", ["cause", "outcome"], registry=registry
+        )
+        start_at_zero(self._statements, _CAUSES, ("resolved", "unresolved", "failed"))
         self._workers = [_Worker(self, settings) for _ in range(settings.workers)]
+
+    def count(self, cause: str, scripts: Iterable[ScriptLineage]) -> None:
+        """The caller knows which results are final."""
+        found = [outcome_of(statement) for each in scripts for statement in each.statements]
+        for outcome in set(found):
+            self._statements.labels(cause, outcome).inc(found.count(outcome))
 
     async def close(self) -> None:
         await asyncio.gather(*(asyncio.to_thread(worker.close) for worker in self._workers))
@@ -205,18 +217,8 @@ class _Worker:
         with self._lock:
             if self._closed:
                 raise UnavailableError("the node is stopping")
-            ours, theirs = socket.socketpair()
-            limits = (theirs.fileno(), self._settings.statement_seconds, self._settings.cached_statements)
-            with theirs:
-                # In a session of its own, so that Ctrl-C reaches only the node, which then ends it.
-                process = subprocess.Popen(
-                    [sys.executable, "-P", "-m", f"{__package__}.worker", *map(str, limits)],
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.DEVNULL,
-                    pass_fds=[theirs.fileno()],
-                    start_new_session=True,
-                )
-            self._running = (process, Channel(ours))
+            limits = (self._settings.statement_seconds, self._settings.cached_statements)
+            self._running = start_process(f"{__package__}.worker", *limits)
             return self._running[1]
 
     def _stop(self) -> int:

@@ -7,11 +7,21 @@ import msgspec
 from msgspec.structs import replace
 
 from lineage_mesh.model.errors import InvalidInputError
-from lineage_mesh.model.facts import JobDescription, Name, Observation, Source, State, Use, digest, encode
+from lineage_mesh.model.facts import (
+    JobDescription,
+    Name,
+    Observation,
+    Source,
+    SqlReview,
+    State,
+    Use,
+    digest,
+    encode,
+)
 from lineage_mesh.model.names import place_of
 from lineage_mesh.model.requests import SqlScript
 from lineage_mesh.model.times import LATEST, to_micros
-from lineage_mesh.sql.dialects import DIALECTS, dialect_for_namespace, dialect_named
+from lineage_mesh.sql.dialects import dialect_for_namespace, dialect_named, dialect_shown_by
 from lineage_mesh.sql.results import Options, Statement
 from lineage_mesh.store.journal import RawEvent
 from regional_node.collectors.collected import Packed, Remark, checked_text, clamp, compress, pack
@@ -19,17 +29,13 @@ from regional_node.collectors.privacy import without_credentials
 from regional_node.collectors.sql.naming import DEFAULT_NAMESPACE, Naming
 from regional_node.collectors.sql.plan import Plan, ending, plans_of
 from regional_node.collectors.sql.pool import Parsed
+from regional_node.collectors.sql.reviews import unparsed_part
 from regional_node.collectors.sql.schemas import ANY_JOB, Moment
 from regional_node.collectors.sql.work import Fed, FileVersion, Made, Neighbours
 
 FORMAT = "sql"
 _SCRIPT = msgspec.json.Decoder(SqlScript)
 _AFTER_SETUP = "\n;\n"
-# Syntax that only one engine has, and without which a script's tables would be misplaced.
-_TELLING = {
-    "flink": re.compile(r"'connector(?:\.type)?'\s*=", re.I),
-    "clickhouse": re.compile(r"\bengine\s*=\s*(?:kafka|\w*mergetree)\b", re.I),
-}
 _CATALOG = re.compile(r"(?:^|\.)(?:(?:information_schema|performance_schema|system|sys)\.|pg_)", re.I)
 _WITH_DATABASE = re.compile(r"((?:jdbc:)?\w+://[^/]+)/([^/]+)/?")
 _SERVERS = {"postgres", "redshift", "mysql", "clickhouse", "mssql", "hive"}
@@ -91,7 +97,7 @@ class Script:
         script = self._script
         planning = _plans if script.job else _remembered_plans
         job, plans = planning(parsed, self.setup_lines, self.finder, script.job)
-        failed = any(statement.error for statement in self.statements(parsed))
+        failed = [statement for statement in self.statements(parsed) if statement.error]
         made = Made([], [], teaches=any(plan.teaches for plan in plans.values()))
         fed: set[tuple[str, Name]] = set()
         for routine, plan in plans.items():
@@ -100,8 +106,11 @@ class Script:
             fed.update((routine, name) for name in (plan.fed | before if failed else plan.fed))
             uses, contents = ending(() if failed else before - plan.fed)
             steps = [*plan.steps, uses] if uses else plan.steps
+            unparsed = unparsed_part(each for each in failed if (each.routine or "") == routine)
+            if unparsed and script.job and not steps:
+                steps = [()]  # so that the job is known, as one whose lineage is not
             if steps:
-                described = _job(self.finder, job, routine, script.user)
+                described = _job(self.finder, job, routine, script.user, unparsed)
                 made.contents.extend((described, *plan.contents, *contents))
                 made.observations.extend(self._runs(described, steps, bool(script.job or routine)))
         return made._replace(fed=Fed(fed))
@@ -154,7 +163,7 @@ def _fingerprint(statements: list[Statement]) -> str:
 
 
 @lru_cache(4096)
-def _job(naming: Naming, name: str, routine: str, user: str | None) -> Packed:
+def _job(naming: Naming, name: str, routine: str, user: str | None, unparsed: str) -> Packed:
     own, shown = Name(naming.namespace, name), routine.lower() or name
     description = JobDescription(
         b"",
@@ -164,6 +173,7 @@ def _job(naming: Naming, name: str, routine: str, user: str | None) -> Packed:
         engine=naming.dialect,
         parent=own if routine else None,
         owners=((user, "user"),) if user else None,
+        review=SqlReview(unparsed) if unparsed else None,
     )
     return pack(description)
 
@@ -176,7 +186,7 @@ def _completed(script: SqlScript) -> SqlScript:
     namespace, database = _place(script.namespace) if script.namespace else ("", None)
     dialect = dialect_named(script.dialect) if script.dialect else dialect_for_namespace(namespace)
     if dialect is None:
-        dialect = DIALECTS[next((name for name, mark in _TELLING.items() if mark.search(script.sql)), "ansi")]
+        dialect = dialect_shown_by(script.sql)
     namespace = namespace or ("bigquery" if dialect.name == "bigquery" else DEFAULT_NAMESPACE)
     database, schema = dialect.defaults(script.default_db or database, script.default_schema or None)
     return replace(

@@ -2,17 +2,20 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 
-from prometheus_client import CollectorRegistry, Counter, Gauge
+from prometheus_client import CollectorRegistry, Gauge
 
+from lineage_mesh.api.access.visits import note_receipt
 from lineage_mesh.api.process import in_background
 from lineage_mesh.api.queries import now
 from lineage_mesh.model.answers import SqlReceipt
-from lineage_mesh.model.errors import InvalidInputError
+from lineage_mesh.model.errors import InvalidInputError, UnavailableError
 from lineage_mesh.model.requests import SqlScript
 from lineage_mesh.store.graph import LiveGraph
+from lineage_mesh.store.journal import RawEvent
 from regional_node.collectors.collected import Remark
+from regional_node.collectors.sql.facets import Facet
 from regional_node.collectors.sql.follower import Follower
 from regional_node.collectors.sql.graph_schemas import GraphSchemas
 from regional_node.collectors.sql.ledger import Ledger
@@ -33,18 +36,17 @@ class SqlService:
     def __init__(
         self, settings: SqlSettings, graph: LiveGraph, commit: Commit, registry: CollectorRegistry
     ) -> None:
-        self._settings = settings
         self._graph = graph
+        self.parses_facets = settings.parse_facets
+        # Raises if the caller may not store these.
+        self.vet: Callable[[Sequence[Outcome]], Awaitable[None]] | None = None
         self.pool = ParserPool(settings, registry)
         self.schemas = GraphSchemas(graph)
-        self._ledger = Ledger(graph.journal)
-        self._resolving = Resolving(self.pool, self.schemas, self._ledger)
-        self._recorder = Recorder(self._ledger, commit)
-        parts = (self.schemas, self._ledger, self._resolving, self._recorder)
+        self.ledger = Ledger(graph.journal)
+        self.resolving = Resolving(self.pool, self.schemas, self.ledger)
+        self.recorder = Recorder(graph.journal, self.ledger, commit)
+        parts = (self.schemas, self.ledger, self.resolving, self.recorder)
         self.follower = Follower(graph, *parts, self._count, parse_facets=settings.parse_facets)
-        self._statements = Counter(
-            "lineage_sql_statements", "SQL statements resolved.", ["cause", "outcome"], registry=registry
-        )
         backlog = Gauge("lineage_sql_backlog", "Stored scripts that wait to be resolved.", registry=registry)
         backlog.set_function(lambda: self.follower.backlog)
 
@@ -55,12 +57,12 @@ class SqlService:
                 yield
         finally:
             await self.pool.close()
-            async with self._recorder.lock:
-                self._ledger.close()
+            async with self.recorder.lock:
+                self.ledger.close()
                 self.schemas.close()
 
     def facets_stored(self, count: int) -> None:
-        self.follower.unparsed += count * self._settings.parse_facets
+        self.follower.unparsed += count * self.parses_facets
 
     async def ingest(self, scripts: Sequence[SqlScript | InvalidInputError]) -> SqlReceipt:
         """If it raises, some may be stored. An error in the list stands for a script that was unreadable."""
@@ -79,7 +81,13 @@ class SqlService:
             is_repeat = script.origin in repeats or script.origin in seen
             tally.add(index, script.statements(outcome.parsed), script.setup_lines, is_repeat=is_repeat)
             seen.add(script.origin)
-        return tally.receipt(sum(head.head for head in self._graph.journal.heads.values()))
+        receipt = tally.receipt(self._graph.journal.fact_count)
+        note_receipt(receipt.accepted, receipt.rejected)
+        return receipt
+
+    async def preview(self, events: Sequence[RawEvent]) -> list[Outcome]:
+        """What the SQL in these events would yield, were they stored."""
+        return await self.follower.resolve(events) if events and self.parses_facets else []
 
     async def let_schemas_catch_up(self) -> None:
         """Waits briefly for the graph to show what has been stored."""
@@ -107,7 +115,7 @@ class SqlService:
                         raise InvalidInputError("is an earlier script's too, with the same time", field="job")
                     versions.add(version)
             except InvalidInputError as error:
-                tally.refuse(index, error)
+                tally.refuse(index, error.detached())
             else:
                 accepted.append((index, script))
                 tally.remark(index, remarks)
@@ -116,14 +124,20 @@ class SqlService:
     async def _store(self, scripts: Sequence[Script], repeats: set[bytes]) -> list[Outcome]:
         # A schema that the graph does not show yet only makes the script be resolved again.
         await self.let_schemas_catch_up()
+        # A file that is not recognised becomes a new version, even of one that has been retracted.
+        may_repeat = self._graph.journal.retracted and any(each.file for each in scripts)
+        if may_repeat and self.follower.is_catching_up and (gaps := await self.follower.settled()):
+            raise UnavailableError(gaps[0].subject)
         repeats.update(await asyncio.to_thread(self._unchanged, scripts))
-        outcomes = await self._resolving.resolve(scripts)
+        outcomes = await self.resolving.resolve(scripts)
+        if self.vet:
+            await self.vet(outcomes)
         new = {
             each.work.origin: each
             for each in outcomes
             if each.work.origin not in repeats and (each.made.observations or each.work.file)
         }
-        fresh = await self._recorder.add(list(new.values()))
+        fresh = await self.recorder.add(list(new.values()))
         repeats.update(origin for origin, is_fresh in zip(new, fresh, strict=True) if not is_fresh)
         return outcomes
 
@@ -131,7 +145,7 @@ class SqlService:
         return [
             each.origin
             for each in scripts
-            if each.file and self._ledger.recognise(each.file, each.raw.event_time, exactly=each.is_timed)
+            if each.file and self.ledger.recognise(each.file, each.raw.event_time, exactly=each.is_timed)
         ]
 
     async def _update(self, outcomes: list[Outcome]) -> None:
@@ -142,11 +156,10 @@ class SqlService:
             if any(outcome_of(statement) == "unresolved" for statement in each.parsed.lineage.statements)
         ]
         if doubted and not await self.follower.settled():
-            again = await self._resolving.resolve([outcomes[index].work for index in doubted])
+            again = await self.resolving.resolve([outcomes[index].work for index in doubted])
             for index, outcome in zip(doubted, again, strict=True):
                 outcomes[index] = outcome
 
     def _count(self, outcomes: Sequence[Outcome], cause: str) -> None:
-        found = [outcome_of(statement) for each in outcomes for statement in each.parsed.lineage.statements]
-        for outcome in set(found):
-            self._statements.labels(cause, outcome).inc(found.count(outcome))
+        sources = (it for it in outcomes if not (isinstance(it.work, Facet) and it.work.only_checks))
+        self.pool.count(cause, (each.parsed.lineage for each in sources))

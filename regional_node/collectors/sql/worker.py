@@ -21,8 +21,9 @@ from lineage_mesh.sql.results import (
     Statement,
     Table,
 )
+from regional_node.collectors.channel import Channel
 from regional_node.collectors.privacy import fingerprint
-from regional_node.collectors.sql.channel import Channel, Order, Question, Result
+from regional_node.collectors.sql.channel import Order, Question, Result
 from regional_node.collectors.sql.salvage import pieces, rewritten, salvaged
 from regional_node.collectors.sql.schemas import History
 

@@ -18,7 +18,7 @@ class Batch:
         self.interpreter = interpreter
         self.spans: list[tuple[bytes, Span]] = []  # each with its trace
         self.rejected = 0
-        self._arrived = arrived
+        self.arrived = arrived
         self._now = now
         self._latest = now + DAY
 
@@ -54,6 +54,6 @@ class Batch:
             time,
             failed,
             kept,
-            self._arrived,
+            self.arrived,
         )
         self.spans.append((trace_id[8:] if trace_id[8:] != _NO_ID else trace_id[:8], span))

@@ -4,15 +4,18 @@ import asyncio
 import contextlib
 import re
 import time
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple, TypeVar
 
 import structlog
 from prometheus_client import CollectorRegistry, Counter, Gauge
 
+from lineage_mesh.api.access.visits import audited_changes, note_receipt, write_scope
+from lineage_mesh.api.metrics import start_at_zero
 from lineage_mesh.api.process import in_background
 from lineage_mesh.api.queries import now
+from lineage_mesh.model.access import Scope
 from lineage_mesh.model.answers import Problem, Receipt
 from lineage_mesh.model.errors import InvalidInputError, UnavailableError
 from lineage_mesh.model.facts import digest
@@ -23,7 +26,10 @@ from regional_node.collectors.sql.service import SqlService
 from regional_node.collectors.traces.assembly import Assembler
 from regional_node.collectors.traces.batch import BAD_IDS, Batch
 from regional_node.collectors.traces.counts import Counts
+from regional_node.collectors.traces.decoded import Reader
+from regional_node.collectors.traces.decoder import Decoder
 from regional_node.collectors.traces.interpreter import Interpreter
+from regional_node.collectors.traces.meanings import Ignored, Meaning
 from regional_node.collectors.traces.otlp_json import read_json
 from regional_node.collectors.traces.otlp_protobuf import read_protobuf
 from regional_node.collectors.traces.problems import Problems
@@ -33,7 +39,6 @@ from regional_node.collectors.traces.window import Window
 from regional_node.collectors.traces.zipkin import read_zipkin
 
 T = TypeVar("T")
-Reader: TypeAlias = Callable[[bytes, Batch], None]
 
 _TICK_SECONDS = 0.25
 _REPORT_SECONDS = 1.0
@@ -62,6 +67,8 @@ class TraceService:
     ) -> None:
         self._graph = graph
         self._commit = commit
+        # Raises if a scope does not cover these.
+        self.vet: Callable[[Scope, Iterable[Meaning]], None] | None = None
         self.problems = Problems()
         self._interpreter = Interpreter(settings, self.problems, self._known_endpoints)
         self._window = Window(
@@ -72,6 +79,8 @@ class TraceService:
         self._statements = Statements(sql, self.problems)
         # It alone touches all of the above.
         self._thread = ThreadPoolExecutor(1, "traces")
+        self._tasks = 0  # that it has yet to finish
+        self._decoder = Decoder()
         self._reporting = asyncio.Lock()
         self._has_spans = asyncio.Event()
         # By their hashes, so that one sent again is not counted again once its spans have left the window.
@@ -84,6 +93,8 @@ class TraceService:
             ["reason"],
             registry=registry,
         )
+        start_at_zero(self._spans, ("accepted", "duplicate", "rejected", "unreadable_request"))
+        start_at_zero(self._unused, ("failed", "no_endpoint", "expired", "evicted"))
         size = Gauge("lineage_span_window_bytes", "Of the spans that are being assembled.", registry=registry)
         size.set_function(lambda: self._window.size)
 
@@ -96,19 +107,26 @@ class TraceService:
             with contextlib.suppress(UnavailableError):
                 await self.finish()
             self._thread.shutdown()
+            await asyncio.to_thread(self._decoder.close)
 
     async def take(self, body: bytes, read: Reader) -> Taken:
         """Raises InvalidInputError for a body that cannot be read at all."""
+        if self._tasks or self._decoder.is_busy:
+            read = await self._decoder.reader_for(body, read, now())
         self._has_spans.set()
-        return await self._in_thread(lambda: self._take(body, read))
+        read = self._for_caller(read)
+        taken = await self._in_thread(lambda: self._take(body, read))
+        note_receipt(taken.accepted, taken.rejected)
+        return taken
 
     async def ingest(self, bodies: Sequence[bytes], *, finish: bool) -> Receipt:
         """Of any of the formats."""
         errors: list[Problem] = []
+        read = self._for_caller(lambda body, batch: _reader_of(body)(body, batch))
 
         def take(index: int, body: bytes) -> Taken:
             try:
-                taken = self._take(body, _reader_of(body))
+                taken = self._take(body, read)
             except InvalidInputError as error:
                 errors.append(Problem(index, error.field or "body", error.message))
                 return Taken(0, 1, 0)
@@ -118,18 +136,34 @@ class TraceService:
 
         self._has_spans.set()
         taken = await self._in_thread(lambda: [take(*each) for each in enumerate(bodies)])
+        for each in taken:
+            note_receipt(each.accepted, each.rejected)
         if finish:
             await self.finish()
         return Receipt(
             **{name: sum(getattr(each, name) for each in taken) for name in Taken._fields},
             errors=tuple(errors),
             warnings=(),
-            position=sum(head.head for head in self._graph.journal.heads.values()),
+            position=self._graph.journal.fact_count,
         )
 
     async def finish(self) -> None:
         await self._in_thread(self._window.finish)
         await self._report(everything=True)
+
+    def _for_caller(self, read: Reader) -> Reader:
+        scope, changes = write_scope(), audited_changes()
+
+        def read_and_vet(body: bytes, batch: Batch) -> None:
+            read(body, batch)
+            meanings = dict.fromkeys(span.meaning for _, span in batch.spans)
+            if scope and self.vet:
+                self.vet(scope, meanings)
+            if changes:
+                known = (each for each in meanings if each and not isinstance(each, Ignored))
+                changes.name("services", (each.service.name for each in known))
+
+        return read_and_vet if scope or changes else read
 
     def _take(self, body: bytes, read: Reader) -> Taken:
         key = digest(body)
@@ -196,7 +230,11 @@ class TraceService:
         return {assets.name[each] for each in assets.in_namespace(namespace)}
 
     async def _in_thread(self, work: Callable[[], T]) -> T:
-        return await asyncio.wrap_future(self._thread.submit(work))
+        self._tasks += 1
+        try:
+            return await asyncio.wrap_future(self._thread.submit(work))
+        finally:
+            self._tasks -= 1
 
 
 def _reader_of(body: bytes) -> Reader:

@@ -57,7 +57,10 @@ class Statements:
             lineages = [each.lineage for each in await self._sql.pool.resolve(tasks)]
             read = [(it, lineage) for it, lineage in zip(due, lineages, strict=True) if not _error(lineage)]
             await asyncio.to_thread(self._finish, read, tables, now)
+            self._sql.pool.count("span", (lineage for _, lineage in read))
+            failures = list(filter(_error, lineages))
             due = [it for it, lineage in zip(due, lineages, strict=True) if _error(lineage)]
+        self._sql.pool.count("span", failures)
         for data in due:
             quoted = without_literals(data.sql)[:_QUOTED_CHARACTERS]
             self._problems.add("unreadable_span_sql", f"{data.service.name}: {quoted}")

@@ -15,7 +15,7 @@ _GATHER_SECONDS = 0.5
 SHARED = b"+"  # ends the id of a Zipkin server span that has its client's
 
 
-class Span(Struct, gc=False, eq=False):
+class Span(Struct, gc=False, eq=False, array_like=True):
     id: bytes
     parent: bytes
     meaning: Meaning

@@ -5,9 +5,8 @@ from sqlglot.tokenizer_core import Token
 
 from lineage_mesh.sql.text.grammar import Grammar
 from lineage_mesh.sql.text.rewrites import clickhouse, tables, words, writes
-from lineage_mesh.sql.text.rewrites.edits import (
-    Rule,
-)
+from lineage_mesh.sql.text.rewrites.edits import Edit, Rule
+from lineage_mesh.sql.text.rewrites.joins import as_cross_joins
 from lineage_mesh.sql.text.tokens import SqlError, Tokens
 
 _RULE_SETS = (writes, tables, words)
@@ -16,6 +15,7 @@ _RULE_SETS = (writes, tables, words)
 def parse_leniently(tokens: Tokens, grammar: Grammar) -> exp.Expr:
     sets = (*_RULE_SETS, clickhouse) if grammar.name == "clickhouse" else _RULE_SETS
     tokens = _rewritten(tokens, grammar, [each.ALWAYS for each in sets])
+    tokens = _edited(tokens, grammar, list(as_cross_joins(tokens.words)))
     try:
         return grammar.parse(tokens)
     except SqlError as error:
@@ -39,6 +39,10 @@ def _rewritten(tokens: Tokens, grammar: Grammar, rule_sets: list[dict[str, Rule]
         if word in rules and (word in ("*", "LIST") or tokens.word(index - 1) != ".")
         for edit in rules[word](tokens, index, grammar.name)
     ]
+    return _edited(tokens, grammar, edits)
+
+
+def _edited(tokens: Tokens, grammar: Grammar, edits: list[Edit]) -> Tokens:
     if not edits:
         return tokens
     old, new, done = tokens.items, [], 0

@@ -1,16 +1,28 @@
 """The Python client: queries for everyone, and ingest for the emitters of custom engines."""
 
-import os
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
+from functools import cached_property
 from itertools import chain
-from typing import Any, Self, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
 import grpc
 import msgspec
-import tenacity
 
+from lineage_mesh.client._annotations import AnnotationCalls
+from lineage_mesh.client._changes import ChangeCalls
+from lineage_mesh.client._connection import DEFAULT_SERVER as DEFAULT_SERVER
+from lineage_mesh.client._credentials import Credentials as Credentials
+from lineage_mesh.client._credentials import Endpoint as Endpoint
+from lineage_mesh.client._exports import ExportCalls
+from lineage_mesh.client._history import HistoryCalls
+from lineage_mesh.client._impact import ImpactCalls
+from lineage_mesh.client._incidents import IncidentCalls
+from lineage_mesh.client._quality import QualityCalls
+from lineage_mesh.client._replication import ReplicationCalls
+from lineage_mesh.client._tags import TagCalls
+from lineage_mesh.client._usage import UsageCalls
 from lineage_mesh.model.answers import (
     AssetDetails,
     Edge,
@@ -25,7 +37,8 @@ from lineage_mesh.model.answers import (
     Status,
     Summary,
 )
-from lineage_mesh.model.errors import InvalidInputError, UnavailableError
+from lineage_mesh.model.errors import InvalidInputError
+from lineage_mesh.model.errors import UnavailableError as UnavailableError
 from lineage_mesh.model.requests import DeclaredEdge, Direction, Level, Selector, SqlScript
 from lineage_mesh.model.subgraph import Lineage, Subgraph
 from lineage_mesh.model.times import parse_time
@@ -37,17 +50,8 @@ from lineage_mesh.wire.messages import from_message, to_message
 from lineage_mesh.wire.scripts import to_script_message
 from lineage_mesh.wire.statuses import from_rpc_error
 
-T = TypeVar("T")
 Event: TypeAlias = Mapping[str, Any] | str | bytes
 Time: TypeAlias = datetime | str | None
-
-DEFAULT_SERVER = "127.0.0.1:50051"
-_CHANNEL_OPTIONS = [
-    ("grpc.max_receive_message_length", -1),
-    ("grpc.initial_reconnect_backoff_ms", 100),
-    ("grpc.max_reconnect_backoff_ms", 1000),
-    ("SingleThreadedUnaryStream", 1),  # else each walk starts a thread, and each chunk is handed over
-]
 
 
 class EdgeStream(Summary, frozen=True, kw_only=True):
@@ -59,37 +63,38 @@ class EdgeStream(Summary, frozen=True, kw_only=True):
         return chain.from_iterable(page.edges for page in self.pages)
 
 
-class LineageClient:
+class LineageClient(
+    ReplicationCalls,
+    HistoryCalls,
+    AnnotationCalls,
+    ChangeCalls,
+    ExportCalls,
+    ImpactCalls,
+    IncidentCalls,
+    QualityCalls,
+    TagCalls,
+    UsageCalls,
+):
     """Talks to a node or an aggregator over gRPC. Threads may share one.
 
     A call is made up to `attempts` times while the server is unreachable or overloaded. That is safe
     for ingest too: a node recognises an event that it already has. `timeout` is in seconds, per attempt.
+    Without `credentials`, those in the environment are used.
 
     A `dataset` is a full name, the end of one, a global name, or a `Selector`.
     """
 
-    def __init__(self, server: str | None = None, *, timeout: float = 60, attempts: int = 6) -> None:
-        self.server = server or os.environ.get("LINEAGE_MESH_SERVER") or DEFAULT_SERVER
-        self._timeout = timeout
-        self._retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception_type(UnavailableError),
-            stop=tenacity.stop_after_attempt(attempts),
-            wait=tenacity.wait_exponential(0.2, 5) + tenacity.wait_random(0, 0.1),
-            reraise=True,
-        )
-        self._channel = grpc.insecure_channel(self.server, _CHANNEL_OPTIONS)
-        self._query = query_pb2_grpc.QueryServiceStub(self._channel)
-        self._ingest = ingest_pb2_grpc.IngestServiceStub(self._channel)
-        self._admin = admin_pb2_grpc.AdminServiceStub(self._channel)
+    @cached_property
+    def _query(self) -> query_pb2_grpc.QueryServiceStub:
+        return query_pb2_grpc.QueryServiceStub(self._channel)
 
-    def __enter__(self) -> Self:
-        return self
+    @cached_property
+    def _ingest(self) -> ingest_pb2_grpc.IngestServiceStub:
+        return ingest_pb2_grpc.IngestServiceStub(self._channel)
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self._channel.close()
+    @cached_property
+    def _admin(self) -> admin_pb2_grpc.AdminServiceStub:
+        return admin_pb2_grpc.AdminServiceStub(self._channel)
 
     def upstream(
         self,
@@ -189,11 +194,21 @@ class LineageClient:
         return EdgeStream(**summary, pages=pages)
 
     def search(
-        self, text: str, *, region: str | None = None, limit: int | None = None, offset: int = 0
+        self,
+        text: str,
+        *,
+        region: str | None = None,
+        limit: int | None = None,
+        offset: int = 0,
+        columns: bool = False,
     ) -> SearchResults:
-        """Assets and jobs whose names hold every word of `text`."""
+        """Assets and jobs whose names hold every word of `text`, or else `columns` that have lineage."""
         request = query_pb2.SearchRequest(
-            text=text, region=region, limit=_count(limit, "limit"), offset=_count(offset, "offset")
+            text=text,
+            columns=columns,
+            region=region,
+            limit=_count(limit, "limit"),
+            offset=_count(offset, "offset"),
         )
         return from_message(self._unary(self._query.Search, request), SearchResults)
 
@@ -302,10 +317,14 @@ class LineageClient:
         event_time: Time = None,
         allow_cycles: bool = False,
         complete: bool = False,
+        region: str = "",
     ) -> Receipt:
-        """States what one run of a job did. Raises InvalidInputError if every edge is refused."""
+        """States what one run of a job did.
+
+        Raises InvalidInputError if every edge is refused, or if `region` is given and is not the node's.
+        """
         declaration = {
-            "job": {"namespace": namespace, "name": job},
+            "job": {"namespace": namespace, "name": job, "region": region},
             "edges": list(edges),
             "run_id": run_id or str(uuid.uuid4()),
             "event_time": _time(event_time, "event_time") or datetime.now(UTC),
@@ -353,18 +372,6 @@ class LineageClient:
         if isinstance(first, query_pb2.WalkResponse):
             fields["dependencies"] = tuple(from_message(each, Edge) for each in first.dependencies)
         return fields, graphs()
-
-    def _unary(self, method: Any, request: object) -> Any:
-        return self._retry(lambda: method(request, timeout=self._timeout))
-
-    def _retry(self, call: Callable[[], T]) -> T:
-        def attempt() -> T:
-            try:
-                return call()
-            except grpc.RpcError as error:
-                raise from_rpc_error(error, self.server) from None
-
-        return self._retrying(attempt)
 
 
 def _selector(

@@ -1,0 +1,1 @@
+"""How long each analysis takes on the loaded warehouse."""

@@ -1,0 +1,1 @@
+"""Whether a proposed change breaks a consumer."""

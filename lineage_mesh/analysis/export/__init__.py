@@ -1,0 +1,1 @@
+"""The graph as a file, made a piece at a time."""

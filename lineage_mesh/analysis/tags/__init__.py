@@ -1,0 +1,1 @@
+"""Where tags and security levels go."""

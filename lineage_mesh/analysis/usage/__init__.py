@@ -1,0 +1,1 @@
+"""What is used most, what is not used, and what feeds itself."""

@@ -1,0 +1,1 @@
+"""GraphQL. Only `routes` is imported at the start; the rest, and strawberry, at the first request."""

@@ -1,0 +1,1 @@
+"""The change stream, on gRPC, REST and NATS."""

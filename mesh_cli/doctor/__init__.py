@@ -1,0 +1,1 @@
+"""The checks of `lineage-mesh doctor`. None of them writes anything."""

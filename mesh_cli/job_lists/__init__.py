@@ -1,0 +1,1 @@
+"""Reads the lists of jobs that schedulers print."""

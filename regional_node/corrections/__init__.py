@@ -1,0 +1,1 @@
+"""Makes the facts of stored raw events again, or retracts them."""

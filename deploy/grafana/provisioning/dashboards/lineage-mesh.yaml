@@ -1,0 +1,5 @@
+apiVersion: 1
+providers:
+  - name: lineage-mesh
+    type: file
+    options: {path: /dashboards}

@@ -12,7 +12,6 @@ import tempfile
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from functools import partial
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +22,7 @@ from benchmarks.report import median_and_worst, memory, milliseconds, row, timed
 from benchmarks.warehouse import COLUMNS, LAYERS, Warehouse
 from lineage_mesh.api.process import configure_logging
 from lineage_mesh.api.queries import Queries
+from lineage_mesh.model.batching import batched
 from lineage_mesh.model.names import NamingRules
 from lineage_mesh.model.requests import Direction, EdgeFilter
 from lineage_mesh.store.graph import LiveGraph
@@ -86,8 +86,7 @@ def write_journal(folder: Path, warehouse: Warehouse) -> Path:
     """In another process, so that this one's memory is the store's."""
     with Mesh(folder) as mesh:
         node = mesh.node(REGION, None, "--store", "embedded")
-        events = map(warehouse.event, warehouse.jobs())
-        while batch := list(islice(events, 200)):
+        for batch in batched(map(warehouse.event, warehouse.jobs()), 200):
             node.http.post("/api/v1/lineage/batch", content=b"\n".join(batch)).raise_for_status()
         node.stop()
         return Path(node.data_dir)

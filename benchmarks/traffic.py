@@ -3,11 +3,12 @@
 import asyncio
 import time
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import msgspec
+
+from lineage_mesh.model.batching import batched
 
 SINGLE = "/api/v1/lineage"
 BATCH = "/api/v1/lineage/batch"
@@ -24,9 +25,7 @@ class _Receipt(msgspec.Struct):
 
 
 def batches(events: Iterable[bytes], size: int) -> Iterator[bytes]:
-    remaining = iter(events)
-    while batch := list(islice(remaining, size)):
-        yield b"[" + b",".join(batch) + b"]"
+    return (b"[" + b",".join(batch) + b"]" for batch in batched(events, size))
 
 
 async def post_all(

@@ -14,9 +14,10 @@ import structlog
 
 from catalog_resolver.descriptions import Describer, Said
 from catalog_resolver.protocol import Catalog, CatalogError, CatalogSettings, Table
-from catalog_resolver.recorder import Recorder, StoppedError, batches
+from catalog_resolver.recorder import BATCH, Recorder, StoppedError
 from catalog_resolver.registry import backend
 from lineage_mesh.api.queries import now
+from lineage_mesh.model.batching import batched
 from lineage_mesh.model.errors import LineageError
 from lineage_mesh.model.facts import Alias, CatalogHealth, CatalogTable, Name
 from lineage_mesh.store.graph import LiveGraph
@@ -167,7 +168,8 @@ class Poller:
         unseen, named = self._held_tables(), list(self._new_names())
         for database in databases if self.settings.scan else ():
             with self._database(database.name, outcome):
-                for batch in batches(self._described(database.name, self._catalog.scan(database.name))):
+                described = self._described(database.name, self._catalog.scan(database.name))
+                for batch in batched(described, BATCH):
                     fresh = {key: said for key, said in batch if key not in self._looked_up}
                     outcome.changes += self._recorder.record(fresh)
                     for key, _ in batch:
@@ -183,7 +185,7 @@ class Poller:
                 by_database.setdefault(found[0], {}).setdefault(self._describer.key(*found), found[1])
         for database, tables in by_database.items():
             with self._database(database, outcome):
-                for batch in batches(tables):
+                for batch in batched(tables, BATCH):
                     answers: dict[str, Said | None] = dict.fromkeys(batch)
                     asked = [tables[key] for key in batch]
                     answers.update(self._described(database, self._catalog.lookup(database, asked)))

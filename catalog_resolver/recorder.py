@@ -1,13 +1,12 @@
 """Writes what a catalog says to the server's own log, where it differs from what is there."""
 
 import threading
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import wait
-from itertools import islice
-from typing import TypeVar
 
 from catalog_resolver.descriptions import Said, emptied
 from lineage_mesh.api.queries import now
+from lineage_mesh.model.batching import batched
 from lineage_mesh.model.facts import (
     HEALTH,
     AssetDescription,
@@ -29,19 +28,12 @@ from lineage_mesh.store.fold.catalog_entries import CatalogEntries, Versions
 from lineage_mesh.store.graph import LiveGraph
 from lineage_mesh.store.journal import Entry
 
-T = TypeVar("T")
 BATCH = 100  # so that deltas and events never queue behind much of a catalog
 _STOP_CHECK_SECONDS = 0.1
 
 
 class StoppedError(Exception):
     pass
-
-
-def batches(every: Iterable[T]) -> Iterator[list[T]]:
-    rest = iter(every)
-    while batch := list(islice(rest, BATCH)):
-        yield batch
 
 
 class Recorder:
@@ -95,7 +87,7 @@ class Recorder:
                 is_same = description and description.id == old.description
                 description = None if is_same else description or emptied(old)
             entries.append(_entry(version, description))
-        for batch in batches(entries):
+        for batch in batched(entries, BATCH):
             self._write(batch)
         return len(entries)
 
@@ -105,7 +97,7 @@ class Recorder:
 
     def forget(self, keys: Collection[str]) -> int:
         """Withdraws entries, and takes back their descriptions, so that tables which no job names go too."""
-        for batch in batches(keys):
+        for batch in batched(keys, BATCH):
             facts: list[object] = []
             at = now()
             for key in batch:

@@ -12,6 +12,7 @@ from lineage_mesh.analysis.assemble import asset_kinds
 from lineage_mesh.analysis.asset_graph import NO_JOB, asset_graph, job_numbers
 from lineage_mesh.analysis.descriptions import said_of
 from lineage_mesh.analysis.details import outline, summarise_job
+from lineage_mesh.analysis.lookup import nothing_in
 from lineage_mesh.analysis.run_history import run_history
 from lineage_mesh.analysis.traits import Traits
 from lineage_mesh.analysis.view import View
@@ -53,6 +54,13 @@ class Criteria(NamedTuple):
             and (not words or all(word in key[2].lower() for word in words))
         ]
 
+    def among(self, keys: Sequence[tuple[int, tuple[str, str, str]]], what: str) -> list[int]:
+        """Like `fitting`, but a misspelt region or namespace does not pass for an empty one."""
+        found = self.fitting(keys)
+        if not found and (self.region or self.namespace) and not self._replace(words="").fitting(keys):
+            raise nothing_in(what, self.region, self.namespace)
+        return found
+
 
 def name_assets(view: View, assets: Sequence[int]) -> list[NamedAsset]:
     kinds = asset_kinds(view, np.array(assets, np.int32)).tolist()
@@ -76,7 +84,7 @@ def list_assets(view: View, criteria: Criteria, kind: str | None) -> list[int]:
         raise InvalidInputError(f"must be one of {', '.join(ASSET_KINDS)}, not {kind[:80]!r}", field="kind")
     graph, shown_as = asset_graph(view), view.snapshot.shown_as
     names = filter(view.shows, np.flatnonzero((graph.exists & ~graph.dropped).take(shown_as)).tolist())
-    fitting = criteria.fitting((name, view.fold.assets.key(name)) for name in names)
+    fitting = criteria.among([(name, view.fold.assets.key(name)) for name in names], "asset")
     assets = np.array(in_order(view, _known_by_then(view, fitting)), np.int32)
     found: list[int] = (
         assets[asset_kinds(view, assets) == ASSET_KINDS.index(kind)] if kind else assets
@@ -87,7 +95,7 @@ def list_assets(view: View, criteria: Criteria, kind: str | None) -> list[int]:
 def list_jobs(view: View, criteria: Criteria) -> list[JobRef]:
     writers, numbers = view.fold.writers, job_numbers(view)
     seen = np.flatnonzero((numbers != NO_JOB) & writers.seen.values[: len(numbers)]).tolist()
-    fitting = criteria.fitting((writer, writers.key(writer)) for writer in seen)
+    fitting = criteria.among([(writer, writers.key(writer)) for writer in seen], "job")
     return jobs_of(view, map(job_subject, _known_by_then(view, list(map(job_subject, fitting)))))
 
 

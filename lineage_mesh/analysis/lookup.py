@@ -36,6 +36,12 @@ class Start(NamedTuple):
     level: Level
 
 
+def nothing_in(what: str, region: str | None, namespace: str | None) -> NotFoundError:
+    given = (("namespace", namespace), ("region", region))
+    where = " and ".join(f"{field} {value[:200]!r}" for field, value in given if value)
+    return NotFoundError(f"no {what} is in {where}", field="namespace" if namespace else "region")
+
+
 def find_start(view: View, selector: Selector, level: Level | None = None) -> Start:
     return start_at(view, *find(view, selector), level, "column" if selector.column else "column_fqn")
 

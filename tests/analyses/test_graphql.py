@@ -68,6 +68,14 @@ def names(page):
     return [item["name"] for item in page["items"]]
 
 
+@pytest.mark.parametrize(("listed", "what"), [("assets", "asset"), ("jobs", "job")])
+def test_a_misspelt_place_is_an_error_and_a_search_without_a_match_is_not(node, listed, what):
+    for place in ("region", "namespace"):
+        [error] = node.post(f'{{ {listed}({place}: "ue") {{ total }} }}').json()["errors"]
+        assert f"no {what} is in {place} 'ue'" in error["message"]
+    assert node.data(f'{{ {listed}(region: "eu", search: "nothing") {{ total }} }}') == {listed: {"total": 0}}
+
+
 def test_an_asset_leads_to_its_columns_jobs_and_runs(node):
     asset = node.data("""{ asset(name: "orders") { region namespace kind owners { name } copies { name }
         columns { total items { name type tags { key } } }

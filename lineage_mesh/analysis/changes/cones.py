@@ -6,13 +6,13 @@ import numpy as np
 
 from lineage_mesh.analysis.changes.log import NONE, ChangeLog
 from lineage_mesh.analysis.changes.starts import start_of
+from lineage_mesh.analysis.lookup import nothing_in
 from lineage_mesh.analysis.trail import Reach
 from lineage_mesh.analysis.view import View
 from lineage_mesh.analysis.walk import Walk
 from lineage_mesh.model.arrays import NO_INTS, Flags, Ints, distinct
 from lineage_mesh.model.changes import AboutChanges
 from lineage_mesh.model.edges import ASSET, UNKNOWN_COLUMNS, asset_of, column_of, vertex
-from lineage_mesh.model.errors import NotFoundError
 from lineage_mesh.model.names import place_of
 from lineage_mesh.model.requests import Direction, Level
 
@@ -93,9 +93,7 @@ def _in_place(view: View, region: str | None, namespace: str | None) -> Flags:
     if view.is_scoped:
         names = np.array(list(filter(view.shows, names.tolist())), np.intp)
     if not len(names):
-        given = (("namespace", namespace), ("region", region))
-        where = " and ".join(f"{what} {value!r}" for what, value in given if value)
-        raise NotFoundError(f"no asset is in {where}", field="namespace" if namespace else "region")
+        raise nothing_in("asset", region, namespace)
     chosen = np.zeros(len(shown_as), bool)
     chosen[shown_as.take(names)] = True
     return chosen

@@ -35,6 +35,11 @@ _PROVES_COLUMN = shapes(Shape.COLUMN, Shape.INFLUENCE, Shape.SOURCELESS, Shape.D
 RESTRICTED = Gap("restricted", "what the caller may not see is left out")
 
 
+def one_region(region: str) -> Gap:
+    advice = "ask the aggregator, or add --local to answer for this region alone"
+    return Gap("one_region", f"this node sees only {region}; {advice}")
+
+
 class View:
     """Vertices here are always those of the name that an asset is shown as.
 

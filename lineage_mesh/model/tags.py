@@ -27,6 +27,7 @@ class TraceTags(AboutAsset, frozen=True, kw_only=True):
     tag: str | None = None
     value: str | None = None
     only: tuple[Finding, ...] = ()
+    local: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -39,6 +40,11 @@ class TraceTags(AboutAsset, frozen=True, kw_only=True):
     @property
     def names_asset(self) -> bool:
         return bool(self.dataset or self.column_fqn)
+
+    @property
+    def is_audit(self) -> bool:
+        """Whether violations are what is asked for, so that finding none is an all-clear."""
+        return self.wanted == VIOLATIONS or not set(VIOLATIONS).isdisjoint(self.only)
 
     @property
     def wanted(self) -> tuple[Finding, ...]:

@@ -49,7 +49,7 @@ class TagInUse(_message.Message):
     def __init__(self, tag: _Optional[str] = ..., value: _Optional[str] = ..., assets: _Optional[int] = ..., columns: _Optional[int] = ..., level: _Optional[str] = ...) -> None: ...
 
 class TraceTagsRequest(_message.Message):
-    __slots__ = ("limit", "offset", "as_of", "dataset", "column", "namespace", "region", "column_fqn", "tag", "value", "only")
+    __slots__ = ("limit", "offset", "as_of", "dataset", "column", "namespace", "region", "column_fqn", "tag", "value", "only", "local")
     LIMIT_FIELD_NUMBER: _ClassVar[int]
     OFFSET_FIELD_NUMBER: _ClassVar[int]
     AS_OF_FIELD_NUMBER: _ClassVar[int]
@@ -61,6 +61,7 @@ class TraceTagsRequest(_message.Message):
     TAG_FIELD_NUMBER: _ClassVar[int]
     VALUE_FIELD_NUMBER: _ClassVar[int]
     ONLY_FIELD_NUMBER: _ClassVar[int]
+    LOCAL_FIELD_NUMBER: _ClassVar[int]
     limit: int
     offset: int
     as_of: _timestamp_pb2.Timestamp
@@ -72,7 +73,8 @@ class TraceTagsRequest(_message.Message):
     tag: str
     value: str
     only: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, limit: _Optional[int] = ..., offset: _Optional[int] = ..., as_of: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., dataset: _Optional[str] = ..., column: _Optional[str] = ..., namespace: _Optional[str] = ..., region: _Optional[str] = ..., column_fqn: _Optional[str] = ..., tag: _Optional[str] = ..., value: _Optional[str] = ..., only: _Optional[_Iterable[str]] = ...) -> None: ...
+    local: bool
+    def __init__(self, limit: _Optional[int] = ..., offset: _Optional[int] = ..., as_of: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., dataset: _Optional[str] = ..., column: _Optional[str] = ..., namespace: _Optional[str] = ..., region: _Optional[str] = ..., column_fqn: _Optional[str] = ..., tag: _Optional[str] = ..., value: _Optional[str] = ..., only: _Optional[_Iterable[str]] = ..., local: _Optional[bool] = ...) -> None: ...
 
 class TraceTagsResponse(_message.Message):
     __slots__ = ("summary", "counts", "findings", "next_offset")

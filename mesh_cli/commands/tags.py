@@ -33,6 +33,9 @@ def tags(
             help="Show what is classed below its source or outside its regions; exit 1 if any, 3 if unsure.",
         ),
     ] = False,
+    local: Annotated[
+        bool, Option("--local", help="With --violations, let a node answer for its own region alone.")
+    ] = False,
     only: Annotated[list[Finding] | None, Option("--only", help="Show only this sort of finding.")] = None,
     as_of: AsOf = None,
     limit: Annotated[int, Option("--limit", min=1, help="Results of each sort in a page.")] = 100,
@@ -57,7 +60,7 @@ def tags(
             listed = client.tags(**page)
             return write_json(listed) if output == Format.JSON else print_tags(listed)
         key, _, value = (tag or "").partition("=")
-        trace = client.trace_tags(key or None, value=value or None, only=sorts, **place, **page)
+        trace = client.trace_tags(key or None, value=value or None, only=sorts, local=local, **place, **page)
     if output == Format.JSON:
         write_json(trace)
     else:

@@ -190,7 +190,7 @@ def test_a_policy_that_fits_no_tag_is_a_gap(graph):
     graph.add(copy("j", 1, "a", "b", "x")).annotate(tag("a.x", value="Email"))
     named = [("PII", ""), ("pii", "email"), ("pii", "mail"), ("pi", "")]
     graph.annotate(*({"kind": "policy", "tag": k, "value": v, "allowed_regions": ["eu"]} for k, v in named))
-    assert [gap.subject for gap in traced(graph).gaps] == [
+    assert [gap.subject for gap in traced(graph, local=True).gaps] == [
         "nothing has the tag pi",
         "nothing has the tag pii=mail",
     ]

@@ -105,4 +105,6 @@ def test_a_column_without_consumers_is_in_doubt_while_apac_is_stale(tmp_path):
 
         eventually(doubts_apac_alone)
         assert cli("check", "--drop-column", "a.x", "--server", hub.grpc).exit_code == 1
-        assert [cli("tags", "--violations", "--server", it.grpc).exit_code for it in (hub, node)] == [3, 0]
+        audits = [(hub.grpc,), (hub.grpc, "--local"), (node.grpc,), (node.grpc, "--local")]
+        assert [cli("tags", "--violations", "--server", *it).exit_code for it in audits] == [3, 3, 3, 0]
+        assert "this node sees only eu" in cli("tags", "--violations", "--server", node.grpc).output

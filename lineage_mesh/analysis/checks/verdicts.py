@@ -15,7 +15,7 @@ from lineage_mesh.analysis.proofs import COPY, POSSIBLE
 from lineage_mesh.analysis.readers import Readers
 from lineage_mesh.analysis.responsibility import Responsible
 from lineage_mesh.analysis.traits import Traits
-from lineage_mesh.analysis.view import View
+from lineage_mesh.analysis.view import View, one_region
 from lineage_mesh.analysis.walk import Walk
 from lineage_mesh.model.answers import Gap, Summary
 from lineage_mesh.model.arrays import Flags, Ints, distinct
@@ -64,10 +64,7 @@ def conclude(
 ) -> CheckReport:
     doubts = [gap for gap in summary.gaps if gap.reason not in _GAPS_OF_CHANGES] + doubts
     if summary.scope != "global" and not question.local:
-        advice = "ask the aggregator, or add --local to answer for this region alone"
-        doubts.insert(
-            0, Gap("one_region", f"this node sees only {summary.scope.partition(':')[2]}; {advice}")
-        )
+        doubts.insert(0, one_region(summary.scope.partition(":")[2]))
     best = Verdict.CANNOT_TELL if doubts else Verdict.SAFE
     changes = [replace(it, verdict=worst([best, it.verdict])) for it in changes]
     return CheckReport(

@@ -3,6 +3,7 @@ from typing import Any
 from lineage_mesh.analysis.tags.origins import tags_in_use
 from lineage_mesh.analysis.tags.trace import trace_tags
 from lineage_mesh.analysis.traits import Traits
+from lineage_mesh.analysis.view import View, one_region
 from lineage_mesh.api.operations import Operation
 from lineage_mesh.api.queries import Queries
 from lineage_mesh.model.tags import ListTags, TagList, TagTrace, TraceTags
@@ -24,9 +25,13 @@ async def trace(queries: Queries, question: TraceTags) -> TagTrace:
 
     The page is taken from each sort of finding.
     """
-    summary, fields = await queries.ask(
-        lambda view: trace_tags(view, question, queries.sensitivity), question.edges
-    )
+
+    def work(view: View) -> dict[str, Any]:
+        if (region := queries.graph.journal.region) and question.is_audit and not question.local:
+            view.gaps.append(one_region(region))
+        return trace_tags(view, question, queries.sensitivity)
+
+    summary, fields = await queries.ask(work, question.edges)
     return TagTrace(**summary, **fields)
 
 

@@ -12,6 +12,7 @@ from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import msgspec
+from isal import isal_zlib
 
 from lineage_mesh.analysis.export.source import Sink, Source
 from lineage_mesh.analysis.export.table import Rows, Sort, column_names, encoded, table_of
@@ -101,6 +102,8 @@ class _Workbook:
         for number, pieces in groupby(_by_sheet(tables), itemgetter(0)):
             self.sheets.append(name if number == 1 else f"{name} {number}")
             with self._archive.open(sheet_path(len(self.sheets)), "w") as part:
+                # zipfile has no setting for this. ISA-L is several times as fast as zlib.
+                vars(part)["_compressor"] = isal_zlib.compressobj(1, wbits=-isal_zlib.MAX_WBITS)
                 part.write(sheet_start(heading) + first)
                 for _, piece in pieces:
                     part.write(piece)

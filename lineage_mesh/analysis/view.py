@@ -155,6 +155,10 @@ class View:
         """Hidden ones too: for finding what was said of the asset, and never for an answer."""
         return self._joined.names(asset)
 
+    def other_names(self, assets: Ints) -> tuple[Ints, Ints]:
+        """Like `every_name`: the further names of assets, and for each the index of its asset."""
+        return self._joined.other_names(assets)
+
     def _every_hop(self, vertices: Ints, direction: Direction, handles: Ints | None = None) -> Hops:
         self.check_cancelled()
         if not len(vertices):

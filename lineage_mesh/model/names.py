@@ -120,9 +120,8 @@ def _authority(scheme: str, authority: str) -> str:
     return host
 
 
-def column_key(column: str) -> str:
-    """Columns compare without case, so that they pass between stores that disagree about it."""
-    return column.lower()
+# Columns compare without case, so that they pass between stores that disagree about it.
+column_key = str.lower
 
 
 def plain_name(namespace: str, name: str) -> str:

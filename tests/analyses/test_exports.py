@@ -19,7 +19,7 @@ from openlineage.client import event_v2
 from openlineage.client.generated import column_lineage_dataset as lineage_facet
 from openpyxl.utils.escape import unescape
 
-from lineage_mesh.analysis.export import files, pages, workbook
+from lineage_mesh.analysis.export import event_inputs, files, pages, workbook
 from lineage_mesh.api.exports import open_export
 from lineage_mesh.model.answers import Edge
 from lineage_mesh.model.exports import ExportFormat, ExportQuestion
@@ -265,6 +265,7 @@ def lineage(graph, level):
 @pytest.mark.parametrize("seed", range(2))
 def test_openlineage_gives_an_empty_node_the_same_graph(graph, tmp_path, seed, monkeypatch):
     monkeypatch.setattr(pages, "PAGE_OUTPUTS", 3)
+    monkeypatch.setattr(event_inputs, "_BATCH_EDGES", 1 + 99 * seed)
     run, made = (
         str(uuid.uuid4()),
         {"x": [field("t1.a", "DIRECT/AGGREGATION", expression="sum(a)")], "constant": []},
@@ -303,6 +304,64 @@ def test_openlineage_gives_every_schema_but_not_to_every_reader(graph, monkeypat
         if "schema" in it["facets"]
     ]
     assert given == [["a1", "a2"], ["b1", "b2"]]
+
+
+def test_openlineage_gives_the_schema_that_was_whole_at_the_time(graph):
+    def has(name, *columns, **more):
+        return dataset(name, schema=columns, **more)
+
+    graph.add(
+        run_event("early", 1, [has("only read", "r")], [has("evolved", "a"), has("twice", "x", "X"), "late"]),
+        run_event("later", 3, ["only read"], [has("evolved", "b"), has("late", "l"), has("widened", "w")]),
+        run_event("reader", 4, [has("widened", "v")], ["tried"]),
+        run_event("failed", 4, ["only read"], [has("tried", "t")], "FAIL"),
+        run_event(
+            "by path", 1, ["only read"], [has("/p", "old", namespace="s3://b", symlink=(HIVE, "linked"))]
+        ),
+        run_event("by name", 3, ["only read"], [has("linked", "new", namespace=HIVE)]),
+    )
+
+    def schemas(**asked):
+        return {
+            it["name"]: " ".join(column["name"] for column in it["facets"]["schema"]["fields"])
+            for event in json_rows(export(graph, "openlineage", **asked))
+            for it in (*event["inputs"], *event["outputs"])
+            if "schema" in it["facets"]
+        }
+
+    assert schemas() == {"evolved": "b", "twice": "x", "late": "l", "widened": "w v", "linked": "new"}
+    assert schemas(as_of=at(2)) == {"evolved": "a", "twice": "x", "linked": "old"}
+
+
+def test_openlineage_keeps_the_filters_and_constants_of_a_table_that_an_endpoint_fills(graph, tmp_path):
+    endpoint = {"namespace": "service://shop", "name": "POST /orders", "type": "DATASET"}
+    entry = {
+        "inputs": [field("a.k", "INDIRECT/FILTER") | {"type": "DATASET"}],
+        "fields": {
+            "x": {"inputs": [endpoint]},
+            "y": {"inputs": [endpoint, field("a.y") | {"type": "DATASET"}]},
+            "constant": {"inputs": []},
+        },
+    }
+    graph.add(dataset_event(1, dataset("b") | {"facets": {"lineage": entry}}))
+    [event] = json_rows(export(graph, "openlineage"))
+    assert sorted(event["dataset"]["facets"]["lineage"]["fields"]) == ["constant", "x", "y"]
+    assert sorted(event["dataset"]["facets"]["columnLineage"]["fields"]) == ["constant", "y"]
+    with Graph(tmp_path / "empty") as empty:
+        expected = ["POST /orders > b.x", "POST /orders > b.y", "a.k > b", "a.y > b.y"]
+        assert empty.add(event).columns() == graph.columns() == expected
+
+
+def test_an_edge_that_two_runs_of_a_job_give_is_once_in_its_event(graph):
+    wider = dataset("b", lineage={"x": ["a.x"], "y": ["a.y"]})
+    graph.add(copy("j", 1, "a", "b", "x"), run_event("j", 2, ["a"], [wider], "START", run="next"))
+    [event] = json_rows(export(graph, "openlineage"))
+    fields = event["outputs"][0]["facets"]["columnLineage"]["fields"]
+    assert {name: [it["field"] for it in each["inputFields"]] for name, each in fields.items()} == {
+        "x": ["x"],
+        "y": ["y"],
+    }
+    assert event["run"]["facets"]["lineageMesh_export"]["run"] == "next"
 
 
 def check_with_the_client(event):

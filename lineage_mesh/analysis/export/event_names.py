@@ -1,10 +1,11 @@
 """OpenLineage names have no region, so one that several regions use gets its region after its namespace."""
 
+from collections import Counter
 from collections.abc import Iterable
 
-import numpy as np
-
+from lineage_mesh.analysis.assemble import pick
 from lineage_mesh.analysis.view import View
+from lineage_mesh.model.arrays import Ints
 
 
 class EventNames:
@@ -12,14 +13,25 @@ class EventNames:
 
     def __init__(self, view: View) -> None:
         self._assets, writers, shown_as = view.fold.assets, view.fold.writers, view.snapshot.shown_as
-        shown = np.flatnonzero(shown_as == np.arange(len(shown_as))).tolist()
-        keys = (self._assets.key(asset) for asset in shown if view.shows(asset))
-        self._clashing_assets = _in_several_regions(keys)
-        self._clashing_jobs = _in_several_regions(
-            map(writers.key, filter(view.shows_job, range(len(writers.name))))
-        )
+        self._places = view.fold.places
+        namesakes = (it for it in _namesakes(self._assets.name[: len(shown_as)]) if shown_as[it] == it)
+        self._clashing_assets = _in_several_regions(map(self._assets.key, filter(view.shows, namesakes)))
+        jobs = filter(view.shows_job, _namesakes(writers.name[:]))
+        self._clashing_jobs = _in_several_regions(map(writers.key, jobs))
 
-    def of_asset(self, asset: int) -> tuple[str, str]:
+    def of_assets(self, assets: Ints) -> list[tuple[str, str]]:
+        namespaces = [self._places[place][1] for place in range(len(self._places))]
+        places, names = self._assets.shown_place.values.take(assets), pick(self._assets.shown_name, assets)
+        clashing = {name for _, name in self._clashing_assets}
+        rows = zip(assets.tolist(), pick(namespaces, places), names, strict=True)
+        return [
+            self._of_asset(asset)
+            if "#" in namespace or self._assets.name[asset] in clashing
+            else (namespace, name)
+            for asset, namespace, name in rows
+        ]
+
+    def _of_asset(self, asset: int) -> tuple[str, str]:
         region, namespace, name = self._assets.shown(asset)
         if name.startswith("default_catalog."):  # the event's job tells whose it is
             namespace = namespace.partition("#")[0]
@@ -28,6 +40,11 @@ class EventNames:
 
     def of_job(self, region: str, namespace: str, name: str) -> tuple[str, str]:
         return _qualified(namespace, region) if (namespace, name) in self._clashing_jobs else namespace, name
+
+
+def _namesakes(names: list[str]) -> list[int]:
+    counts = Counter(names)
+    return [index for index, name in enumerate(names) if counts[name] > 1]
 
 
 def _in_several_regions(keys: Iterable[tuple[str, str, str]]) -> set[tuple[str, str]]:

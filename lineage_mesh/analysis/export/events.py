@@ -1,56 +1,48 @@
 """OpenLineage: a run event for each job, and a dataset event for each asset that is fed by none."""
 
-import sqlite3
+import re
 import uuid
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
-from functools import lru_cache
-from typing import Any, TypeAlias
+from functools import cache
+from itertools import groupby
+from operator import attrgetter
+from typing import TypeAlias
 
 import msgspec
 import numpy as np
+from msgspec import Raw
 
-from lineage_mesh import __version__
-from lineage_mesh.analysis.descriptions import said_of, schema_of
+from lineage_mesh.analysis.export.event_facets import PRODUCER, SPEC, Json, Schemas, encoded, facet
+from lineage_mesh.analysis.export.event_inputs import Inputs, Output
 from lineage_mesh.analysis.export.event_names import EventNames
 from lineage_mesh.analysis.export.json_rows import aliases_of
 from lineage_mesh.analysis.export.pages import Page
 from lineage_mesh.analysis.export.source import Source
-from lineage_mesh.analysis.view import View, shapes
-from lineage_mesh.model.arrays import Ints, distinct
-from lineage_mesh.model.edges import CALL_KINDS, INDIRECT, REPLICATION, RESPONSE, Shape, asset_of, column_of
-from lineage_mesh.model.facts import AssetDescription
+from lineage_mesh.analysis.view import shapes
+from lineage_mesh.model.answers import Ref
+from lineage_mesh.model.arrays import Ints, first_of_each, occurring
+from lineage_mesh.model.batching import batched
+from lineage_mesh.model.edges import Shape, asset_of, column_of
 from lineage_mesh.model.facts import Source as Reporter
 from lineage_mesh.model.requests import Direction, Level
-from lineage_mesh.model.subgraph import SUBTYPE_SEPARATOR
 from lineage_mesh.model.times import to_datetime
 from lineage_mesh.store.sqlite import connect
 
-Json: TypeAlias = dict[str, Any]
 Job: TypeAlias = tuple[str, str, str]
 
-_PRODUCER = f"urn:lineage-mesh:{__version__}"
-_SPEC = "https://openlineage.io/spec/2-0-2/OpenLineage.json#/$defs/"
-_FACETS = "https://openlineage.io/spec/facets/"
-_SCHEMAS = {
-    "columnLineage": f"{_FACETS}1-2-0/ColumnLineageDatasetFacet.json#/$defs/ColumnLineageDatasetFacet",
-    "schema": f"{_FACETS}1-2-0/SchemaDatasetFacet.json#/$defs/SchemaDatasetFacet",
-    "datasetType": f"{_FACETS}1-0-1/DatasetTypeDatasetFacet.json#/$defs/DatasetTypeDatasetFacet",
-    "jobLineage": f"{_FACETS}1-0-0/LineageFacet.json#/$defs/LineageJobFacet",
-    "datasetLineage": f"{_FACETS}1-0-0/LineageFacet.json#/$defs/LineageDatasetFacet",
-    "own": f"{_SPEC}BaseFacet",
-}
-_SUBTYPES = {"group": "GROUP_BY", "condition": "CONDITIONAL"}
 _SOURCELESS = shapes(Shape.SOURCELESS)
 _PIECE_BYTES = 1 << 20
+_BATCH_EVENTS = 512
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _encode, _encode_into = msgspec.json.Encoder().encode, msgspec.json.Encoder().encode_into
 
 
 def write(source: Source) -> Iterator[bytes]:
     names, piece = EventNames(source.view), bytearray()
     with closing(connect(source.view.fold.path)) as db:
-        schemas = _Schemas(source.view, db)
+        schemas = Schemas(source.view, db) if source.head.question.level == Level.COLUMN else None
         for page in source:
             for event in _Events(source, page, names, schemas):
                 _encode_into(event, piece, -1)
@@ -61,77 +53,41 @@ def write(source: Source) -> Iterator[bytes]:
     yield bytes(piece)
 
 
-def _facet(kind: str, **fields: object) -> Json:
-    return {"_producer": _PRODUCER, "_schemaURL": _SCHEMAS[kind], **fields}
-
-
-def _transformations(kind: str, subtypes: str, masking: int, expression: str) -> list[Json]:
-    kind_name = "CALL" if kind in CALL_KINDS else "INDIRECT" if kind == INDIRECT else "DIRECT"
-    step = {"type": kind_name, "masking": bool(masking)} | ({"description": expression} if expression else {})
-    listed = [kind] if kind == REPLICATION else filter(None, subtypes.split(SUBTYPE_SEPARATOR))
-    return [step | {"subtype": _SUBTYPES.get(it) or it.upper()} for it in listed] or [step]
-
-
-class _Input(msgspec.Struct, omit_defaults=True, gc=False):
-    """There is one for each edge, and a struct is much quicker to make than a dict."""
-
-    namespace: str
-    name: str
-    transformations: msgspec.Raw
-    field: str | None = None
-    type: str | None = None
-
-    def typed(self) -> "_Input":
-        return msgspec.structs.replace(self, type="DATASET")
-
-
-class _Field(msgspec.Struct, omit_defaults=True, gc=False):
-    name: str
-    type: str | None = None
-
-
-class _Schemas:
-    """They cost more to read than the edges do, so an input has its own only if no event gives it yet."""
-
-    def __init__(self, view: View, db: sqlite3.Connection) -> None:
-        self._view, self._db = view, db
-        self.given = np.zeros(len(view.snapshot.shown_as), bool)
-        self.of = lru_cache(4096)(self._read)
-
-    def _read(self, asset: int) -> Json:
-        self.given[asset] = True
-        schema = schema_of(said_of(self._view, self._db, self._view.every_name(asset), AssetDescription))
-        if not schema.whole:
-            return {}
-        fields = [_Field(it.path, it.type or None) for it in schema.fields]
-        return {"schema": msgspec.Raw(_encode(_facet("schema", fields=fields)))}
-
-
-class _Output:
-    """How one job makes one asset."""
-
-    def __init__(self) -> None:
-        self.tables: dict[int, list[Json]] = {}  # by source asset: the transformations
-        self.implied: dict[int, str] = {}  # the type of each table edge that column edges imply
-        self.fields: dict[str, list[_Input]] = defaultdict(list)
-        self.influences: list[_Input] = []
-        self.has_whole_input = False  # of a column: an endpoint, which has none of its own
-
-
 class _Events:
-    def __init__(self, source: Source, page: Page, names: EventNames, schemas: _Schemas) -> None:
-        self._view, self._head, self._page = source.view, source.head, page
-        self._schemas = schemas if source.head.question.level == Level.COLUMN else None
+    """Events are numbered by job. Those of assets that no job makes come after them."""
+
+    def __init__(self, source: Source, page: Page, names: EventNames, schemas: Schemas | None) -> None:
+        self._view, self._head, self._schemas = source.view, source.head, schemas
         graph = self._graph = page.graph
+        self._assets = page.assets
         self._job_names = names.of_job
-        self._pairs = list(map(names.of_asset, page.assets.tolist()))
-        self._names = [{"namespace": namespace, "name": name} for namespace, name in self._pairs]
+        self._names = names.of_assets(page.assets)
         self._aliases = aliases_of(graph)
-        labels = graph.label_kind, graph.label_subtypes, graph.label_masking.tolist(), graph.label_expression
-        self._steps = list(map(_transformations, *labels))
-        self._encoded_steps = [msgspec.Raw(_encode(steps)) for steps in self._steps]
+        self._described = cache(self._describe)
+        self._about = {"scope": self._head.scope, "complete": self._head.complete, "asOf": self._head.as_of}
+        self._inputs = Inputs(graph, self._names)
+        self._sourceless = self._find_sourceless(occurring(self._inputs.targets, len(page.assets)))
 
     def __iter__(self) -> Iterator[Json]:
+        jobs, events = self._number_events()
+        latest = self._latest_makers(events, len(jobs))
+        if self._schemas:
+            self._schemas.promise(self._assets.take(self._inputs.targets))
+        grouped = groupby(self._inputs.outputs(events), attrgetter("event"))
+        for batch in batched((list(outputs) for _, outputs in grouped), _BATCH_EVENTS):
+            if self._schemas:
+                written = [it.asset for outputs in batch for it in outputs]
+                read = [asset for outputs in batch for it in outputs for asset in it.tables]
+                self._schemas.load(self._assets.take(written), self._assets.take(np.array(read, np.intp)))
+            for outputs in batch:
+                number = outputs[0].event
+                if number < len(jobs):
+                    yield self._run_event(jobs[number], outputs, latest[number])
+                else:
+                    yield self._dataset_event(outputs[0], latest[number])
+
+    def _number_events(self) -> tuple[list[Job], Ints]:
+        """The jobs, and each edge's event."""
         graph, jobs = self._graph, dict[Job, int]()
         places = zip(graph.maker_place.tolist(), graph.maker_job, strict=True)
         numbers = [
@@ -140,34 +96,22 @@ class _Events:
             else -1
             for at, name in places
         ]
-        # What a caller calls is part of how it is made, whichever way the data flows.
-        turned = np.array([it in CALL_KINDS and it != RESPONSE for it in graph.label_kind], bool).take(
-            graph.edge_label
-        )
-        ends = graph.edge_source, graph.edge_target
-        sources, targets = np.where(turned, *ends[::-1]), np.where(turned, *ends)
-        job, outputs = np.array(numbers, np.int32).take(graph.edge_maker), graph.node_asset.take(targets)
-        if self._schemas:
-            self._schemas.given[self._page.assets.take(outputs)] = True
-        keys = np.where(job < 0, len(jobs) + outputs.astype(np.int32), job)
-        order, listed, sourceless = (
-            keys.argsort(kind="stable"),
-            list(jobs),
-            self._sourceless(distinct(outputs)),
-        )
-        for rows in np.split(order, np.flatnonzero(np.diff(keys.take(order))) + 1) if len(order) else ():
-            made = self._outputs(sources.take(rows), targets.take(rows), rows)
-            maker = listed[number] if (number := job.item(rows[0])) >= 0 else None
-            for asset, output in made.items():
-                for column in sourceless.get((maker, self._page.assets.item(asset)), ()):
-                    output.fields.setdefault(column, [])
-            makers = sorted(set(graph.edge_maker.take(rows).tolist()))
-            yield self._event(maker, made, max(makers, key=graph.maker_last_seen.item))
+        job = np.array(numbers, np.int32).take(graph.edge_maker)
+        return list(jobs), np.where(job < 0, len(jobs) + self._inputs.targets.astype(np.int32), job)
 
-    def _sourceless(self, outputs: Ints) -> dict[tuple[Job | None, int], list[str]]:
+    def _latest_makers(self, events: Ints, job_count: int) -> dict[int, int]:
+        """A job's maker has one event, so one of its edges will do."""
+        some_edge = np.full(len(self._graph.maker_job), -1)
+        some_edge[self._graph.edge_maker] = np.arange(len(events))
+        edges = np.union1d(some_edge[some_edge >= 0], np.flatnonzero(events >= job_count))
+        events, makers = events.take(edges), self._graph.edge_maker.take(edges)
+        chosen = first_of_each([events], [~self._graph.maker_last_seen.take(makers), makers])
+        return dict(zip(events.take(chosen).tolist(), makers.take(chosen).tolist(), strict=True))
+
+    def _find_sourceless(self, outputs: Ints) -> dict[tuple[Job | None, int], list[str]]:
         """The columns that a job says come from no input. No edge shows them."""
         view, found = self._view, defaultdict(list)
-        assets = self._page.assets.take(outputs) if self._head.question.level == Level.COLUMN else outputs[:0]
+        assets = self._assets.take(outputs) if self._head.question.level == Level.COLUMN else outputs[:0]
         for start in range(0, len(assets), 2048):
             columns = view.columns_ever(assets[start : start + 2048])
             hops = view.shaped(view.hops(columns, Direction.UPSTREAM), _SOURCELESS)
@@ -181,111 +125,93 @@ class _Events:
                 )
         return found
 
-    def _outputs(self, sources: Ints, targets: Ints, rows: Ints) -> dict[int, _Output]:
-        graph, made = self._graph, defaultdict[int, _Output](_Output)
-        ends = (
-            part.take(nodes).tolist()
-            for nodes in (sources, targets)
-            for part in (graph.node_asset, graph.node_column)
-        )
-        hows = graph.edge_label.take(rows).tolist(), graph.edge_possible.take(rows).tolist()
-        columns, pairs, labelled, encoded = graph.column_names, self._pairs, self._steps, self._encoded_steps
-        for source, column, target, into, label, possible in dict.fromkeys(zip(*ends, *hows, strict=True)):
-            output, steps = made[target], labelled[label]
-            if possible or (column < 0 and into < 0):
-                known = output.tables.setdefault(source, [])
-                known += [step for step in steps if step not in known]
-                continue
-            namespace, name = pairs[source]
-            given = _Input(namespace, name, encoded[label])
-            if column >= 0:
-                given.field = columns[column]
-            else:
-                output.has_whole_input = True
-            (output.fields[columns[into]] if into >= 0 else output.influences).append(given)
-            if output.implied.get(source) != "DIRECT":
-                output.implied[source] = steps[0]["type"]
-        return made
+    def _opening(self, kind: str, maker: int) -> Json:
+        seen = to_datetime(self._graph.maker_last_seen.item(maker)) or self._head.as_of
+        return {"eventTime": min(seen, self._head.as_of), "producer": PRODUCER, "schemaURL": SPEC + kind}
 
-    def _event(self, job: Job | None, made: dict[int, _Output], latest: int) -> Json:
-        graph, head = self._graph, self._head
-        seen = to_datetime(graph.maker_last_seen.item(latest)) or head.as_of
-        event: Json = {"eventTime": min(seen, head.as_of), "producer": _PRODUCER}
-        about = {"scope": head.scope, "complete": head.complete, "asOf": head.as_of}
-        outputs = [self._dataset(asset, output) for asset, output in made.items()]
-        if job is None:
-            [dataset], [output] = outputs, made.values()
-            dataset["facets"]["lineage"] = _facet("datasetLineage", **self._entry(output))
-            dataset["facets"]["lineageMesh_export"] = _facet("own", **about)
-            return event | {"schemaURL": f"{_SPEC}DatasetEvent", "dataset": dataset}
-        run, reporter = graph.maker_run[latest], graph.reporters[graph.maker_reporter.item(latest)]
-        entries = [
-            {**self._names[it], "type": "DATASET", **self._entry(output)} for it, output in made.items()
-        ]
-        inputs = dict.fromkeys(it for output in made.values() for it in (*output.tables, *output.implied))
-        origin = _facet("own", region=job[0], run=run or None, reportedBy=reporter, **about)
+    def _dataset_event(self, output: Output, maker: int) -> Json:
+        self._add_sourceless(None, output)
+        dataset = self._output(output)
+        dataset["facets"]["lineage"] = facet("datasetLineage", **self._entry(output))
+        dataset["facets"]["lineageMesh_export"] = facet("own", **self._about)
+        return self._opening("DatasetEvent", maker) | {"dataset": dataset}
+
+    def _run_event(self, job: Job, outputs: list[Output], maker: int) -> Json:
+        graph, entries, inputs = self._graph, [], dict[int, object]()
+        for output in outputs:
+            self._add_sourceless(job, output)
+            namespace, name = self._names[output.asset]
+            entries.append({"namespace": namespace, "name": name, "type": "DATASET", **self._entry(output)})
+            inputs |= output.tables
+        run, reporter = graph.maker_run[maker], graph.reporters[graph.maker_reporter.item(maker)]
+        origin = facet("own", region=job[0], run=run or None, reportedBy=reporter, **self._about)
         namespace, name = self._job_names(*job)
-        return event | {
-            "schemaURL": f"{_SPEC}RunEvent",
+        return self._opening("RunEvent", maker) | {
             "eventType": "COMPLETE",
             "run": {"runId": _run_id(job, run, reporter), "facets": {"lineageMesh_export": origin}},
             "job": {
                 "namespace": namespace,
                 "name": name,
-                "facets": {"lineage": _facet("jobLineage", entries=entries)},
+                "facets": {"lineage": facet("jobLineage", entries=entries)},
             },
-            "inputs": [
-                self._names[asset] | {"facets": self._facets(asset, is_input=True)} for asset in inputs
-            ],
-            "outputs": outputs,
+            "inputs": [self._dataset(asset, is_input=True) for asset in inputs],
+            "outputs": [self._output(output) for output in outputs],
         }
 
-    def _entry(self, output: _Output) -> Json:
+    def _add_sourceless(self, job: Job | None, output: Output) -> None:
+        if not (listed := self._sourceless.get((job, self._assets.item(output.asset)))):
+            return
+        fed = {self._graph.column_names[it] for it in set(output.columns.tolist()) if it >= 0}
+        columns = [_encode(it) for it in dict.fromkeys(listed) if it not in fed]
+        output.fields = _commas([output.fields, *(it + b':{"inputFields":[]}' for it in columns)])
+        if output.entry_fields:
+            output.entry_fields = _commas([output.entry_fields, *(it + b':{"inputs":[]}' for it in columns)])
+
+    def _entry(self, output: Output) -> Json:
         """Which inputs feed it. Its columns are left to `columnLineage`, unless that cannot say them."""
-        tables = {source: [{"type": kind}] for source, kind in output.implied.items()} | output.tables
-        entry: Json = {
-            "inputs": [
-                self._names[it] | {"type": "DATASET", "transformations": steps}
-                for it, steps in tables.items()
-            ]
-        }
-        if output.has_whole_input:
-            entry["inputs"] += [given.typed() for given in output.influences]
-            entry["fields"] = {
-                name: {"inputs": [it.typed() for it in inputs]} for name, inputs in output.fields.items()
-            }
-        return entry
+        names = self._names
+        inputs: list[Json | Raw] = [
+            {"namespace": names[it][0], "name": names[it][1], "type": "DATASET", "transformations": steps}
+            for it, steps in output.tables.items()
+        ]
+        if not output.entry_fields:
+            return {"inputs": inputs}
+        if output.entry_influences:
+            inputs.append(Raw(output.entry_influences))  # several items, with their commas
+        return {"inputs": inputs, "fields": Raw(b"{%s}" % output.entry_fields)}
 
-    def _dataset(self, asset: int, output: _Output) -> Json:
-        facets, columns = self._facets(asset, is_input=False), output.fields
-        # The standard facet has no way to say that an endpoint, which has no columns, fills one.
-        if output.has_whole_input:
-            columns = {
-                name: named
-                for name, inputs in columns.items()
-                if (named := [it for it in inputs if it.field is not None]) or not inputs
-            }
-        fields = {name: {"inputFields": inputs} for name, inputs in columns.items()}
-        if fields or output.influences:
-            facets["columnLineage"] = _facet("columnLineage", fields=fields, dataset=output.influences)
-        return self._names[asset] | {"facets": facets}
+    def _output(self, output: Output) -> Json:
+        dataset = self._dataset(output.asset, is_input=False)
+        if output.fields or output.influences:
+            fields, influences = Raw(b"{%s}" % output.fields), Raw(b"[%s]" % output.influences)
+            dataset["facets"]["columnLineage"] = facet("columnLineage", fields=fields, dataset=influences)
+        return dataset
 
-    def _facets(self, asset: int, *, is_input: bool) -> Json:
-        graph, schemas, stored = self._graph, self._schemas, self._page.assets.item(asset)
-        kind, place = graph.kinds[graph.asset_kind.item(asset)], graph.asset_place.item(asset)
+    def _dataset(self, asset: int, *, is_input: bool) -> Json:
+        graph, (namespace, name) = self._graph, self._names[asset]
+        sort = graph.asset_kind.item(asset), graph.asset_place.item(asset), self._aliases.get(asset, ())
+        facets = self._described(*sort).copy()
+        if self._schemas and (schema := self._schemas.take(self._assets.item(asset), is_input=is_input)):
+            facets["schema"] = schema
+        return {"namespace": namespace, "name": name, "facets": facets}
+
+    def _describe(self, kind_number: int, place: int, aliases: tuple[Ref, ...]) -> Json:
+        graph, kind = self._graph, self._graph.kinds[kind_number]
         own = {"region": graph.place_region[place], "namespace": graph.place_namespace[place]}
-        facets: Json = {
-            "datasetType": _facet("datasetType", datasetType="FILE" if kind == "path" else kind.upper()),
-            "lineageMesh_asset": _facet("own", **own, aliases=self._aliases.get(asset, ())),
+        facets = {
+            "datasetType": facet("datasetType", datasetType="FILE" if kind == "path" else kind.upper()),
+            "lineageMesh_asset": facet("own", **own, aliases=aliases),
         }
-        if schemas and not (is_input and schemas.given.item(stored)):
-            facets |= schemas.of(stored)
-        return facets
+        return {name: encoded(it) for name, it in facets.items()}
+
+
+def _commas(texts: Iterable[bytes]) -> bytes:
+    return b",".join(filter(None, texts))
 
 
 def _run_id(job: Job, run: str, reporter: str) -> str:
     """It must be a UUID, and one job's alone."""
     if reporter == Reporter.EMITTER:
         with suppress(ValueError):
-            return str(uuid.UUID(run))
+            return run if _UUID.fullmatch(run) else str(uuid.UUID(run))
     return str(uuid.uuid5(uuid.NAMESPACE_URL, _encode([*job, run]).decode()))

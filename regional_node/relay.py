@@ -19,7 +19,7 @@ from regional_node.responder import Responder
 from regional_node.settings import NodeSettings
 
 # Waiting a moment makes fewer, better compressed deltas.
-_LINGER_SECONDS = 0.05
+_LINGER_SECONDS = 0.1
 _RETRY_SECONDS = 0.25
 _FINAL_SECONDS = 2.0
 
@@ -119,8 +119,12 @@ class Relay:
         self._unsaved[head.log_id] = head.head
 
     async def _drain(self) -> None:
-        """A page of each log in turn, so that an old backlog does not hold up what is new."""
-        while self.outbox:
+        """A page of each log in turn, so that an old backlog does not hold up what is new.
+
+        What arrives meanwhile may be left, or steady ingest would go as a tiny delta after each fsync.
+        """
+        due = {it: sent + self._unsent(it) for it, sent in self._published.items()}
+        while any(sent < due[it] and self._unsent(it) for it, sent in self._published.items()):
             for log_id in list(self._published):
                 if self._unsent(log_id):
                     await self._publish_page(log_id)

@@ -1,14 +1,23 @@
 """The rules of logs, deltas and lag, and the journal that keeps them."""
 
+import asyncio
 import sqlite3
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
+from lineage_mesh.api.process import in_background
+from lineage_mesh.bus.memory import MemoryBus
 from lineage_mesh.model.errors import ConfigError
 from lineage_mesh.model.freshness import Freshness
+from lineage_mesh.model.names import NamingRules
 from lineage_mesh.model.replication import Heartbeat, LogHead, Verdict
+from lineage_mesh.store.embedded import EmbeddedStore
+from lineage_mesh.store.graph import LiveGraph
 from lineage_mesh.store.journal import AGGREGATOR, Entry, Journal
+from lineage_mesh.wire.deltas import decode_delta
+from regional_node.relay import Relay
 
 
 def test_deltas_apply_in_order_and_once(tmp_path):
@@ -28,6 +37,36 @@ def test_deltas_apply_in_order_and_once(tmp_path):
         ]  # fmt: skip
         assert hub.heads == node.heads
         assert [fact.body for fact in hub.read_after(0, 10, 1000)] == [b"1", b"2", b"3", b"4"]
+
+
+def test_facts_that_arrive_while_a_delta_is_sent_wait_for_company(tmp_path):
+    bus, sent = MemoryBus(), []
+
+    async def relay_all(graph):
+        relay = Relay(graph, bus, SimpleNamespace(heartbeat_seconds=1))
+
+        def add(fact):
+            graph.journal.append([Entry([fact], {}, None)])
+            relay.notify()
+
+        async def publish(region, _, data):
+            sent.append(list(decode_delta(region, data).facts))
+            if len(sent) == 1:
+                add(b"2")
+                asyncio.get_running_loop().call_later(0.05, add, b"3")
+
+        bus.publish_delta = publish
+        add(b"1")
+        async with in_background(relay.publish):
+            while sum(map(len, sent)) < 3:
+                await asyncio.sleep(0.01)
+
+    with (
+        closing(Journal(tmp_path, "eu")) as journal,
+        closing(LiveGraph(journal, NamingRules(), EmbeddedStore())) as graph,
+    ):
+        asyncio.run(relay_all(graph))
+    assert sent == [[b"1"], [b"2", b"3"]]
 
 
 def test_each_start_has_a_new_log_that_ships_its_own_content_once(tmp_path):

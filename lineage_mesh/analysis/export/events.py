@@ -33,7 +33,7 @@ from lineage_mesh.store.sqlite import connect
 Job: TypeAlias = tuple[str, str, str]
 
 _SOURCELESS = shapes(Shape.SOURCELESS)
-_PIECE_BYTES = 1 << 20
+_PIECE_BYTES = 1_000_000  # with the event that passes it, usually still one message
 _BATCH_EVENTS = 512
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _encode, _encode_into = msgspec.json.Encoder().encode, msgspec.json.Encoder().encode_into

@@ -146,3 +146,15 @@ def test_clones_that_hold_the_same_both_count(freshness):
         for node in (b"a", b"b"):
             freshness.heard(beat(now, node, old=5), now + (node == b"b") / 2)
     assert sorted(freshness.peers) == [b"a", b"b"]
+
+
+def test_a_roster_that_comes_after_its_node_was_forgotten_vouches_for_nothing(freshness):
+    freshness.heard(beat(1, b"a", a=14), 101)
+    clone = beat(1, b"clone")._replace(roster=b"digest")
+    forgotten = freshness.heard(clone, 102)
+    freshness.heard(beat(1, b"restored"), 103)
+    assert sorted(freshness.peers) == [b"a", b"restored"]
+    freshness.heard(clone._replace(number=2), 104)
+    forgotten.roster.heads = beat(1, a=14).logs
+    freshness.review(forgotten)
+    assert sorted(freshness.peers) == [b"a", b"clone", b"restored"]

@@ -141,7 +141,8 @@ class Freshness:
 
     def review(self, peer: Peer) -> None:
         """Forgets the nodes that this one has replaced or outlived, so never a region's last."""
-        if peer.id not in self.peers or len(self.peers) == 1 or (heads := peer.heads) is None:
+        # By identity: a node that was forgotten and heard again is another Peer, which may know less.
+        if self.peers.get(peer.id) is not peer or len(self.peers) == 1 or (heads := peer.heads) is None:
             return
         for other in [each for each in self.peers.values() if each is not peer]:
             silence = peer.last_heard - other.last_heard

@@ -14,6 +14,7 @@ from lineage_mesh.v1.delta_pb2 import (
     CheckRequest,
     NodeReply,
     NodeRequest,
+    ReleaseRequest,
     RepairRequest,
     RestoreRequest,
     RosterRequest,
@@ -36,6 +37,7 @@ class Nodes:
         self._replica = replica
         self._region = replica.region
         self._bus = bus
+        self.aggregator = bytes.fromhex(replica.graph.journal.id)  # as the nodes know this one
 
     @property
     def page_bytes(self) -> int:
@@ -93,9 +95,16 @@ class Nodes:
             return encode_delta(delta)
 
         question = RestoreRequest(
-            delta=await asyncio.to_thread(page), total=total, replaces=replaces and to_head_message(replaces)
+            delta=await asyncio.to_thread(page),
+            total=total,
+            replaces=replaces and to_head_message(replaces),
+            aggregator=self.aggregator,
         )
         return from_head_message(self._region, (await self._ask(peer, NodeRequest(restore=question))).reached)
+
+    async def release(self, peer: Peer) -> None:
+        """Takes back the total that `restore` promised."""
+        await self._ask(peer, NodeRequest(release=ReleaseRequest(aggregator=self.aggregator)))
 
     async def _ask(self, peer: Peer | None, request: NodeRequest) -> NodeReply:
         if peer is not None and not peer.id:

@@ -8,7 +8,7 @@ import structlog
 
 from global_aggregator.nodes import FAILURES, Nodes
 from global_aggregator.replica import Replica
-from lineage_mesh.model.freshness import Peer
+from lineage_mesh.model.freshness import Peer, covers
 from lineage_mesh.model.replication import LogHead, Verdict
 
 _REST_SECONDS = 0.1
@@ -52,6 +52,10 @@ class Repair:
                 with contextlib.suppress(*FAILURES):
                     await self._nodes.roster(peer, peer.roster)
         announced = {peer: heads for peer in self._replica.peers if (heads := peer.heads) is not None}
+        for peer, theirs in announced.items():
+            if self._waits_in_vain(peer, theirs):
+                with contextlib.suppress(*FAILURES):
+                    await self._nodes.release(peer)
         logs = self._differing(announced)
         for start in range(0, len(logs), _LOGS_AT_ONCE):
             async with asyncio.TaskGroup() as group:
@@ -63,6 +67,13 @@ class Repair:
         for peer in given:  # or the next round would give it all again
             with contextlib.suppress(*FAILURES):
                 await self._nodes.heartbeat(peer)
+
+    def _waits_in_vain(self, peer: Peer, theirs: Mapping[bytes, LogHead]) -> bool:
+        """Facts that were promised to it may since have gone, with a wrong log or by a restore."""
+        if not peer.answers or peer.beat.awaits != self._nodes.aggregator:
+            return False
+        live = self._replica.freshness.peers
+        return covers(theirs, {key: each for key, each in self._replica.heads.items() if key not in live})
 
     def _differing(self, announced: Mapping[Peer, Mapping[bytes, LogHead]]) -> list[bytes]:
         replica, ours, now = self._replica, self._replica.heads, self._replica.clock()

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from lineage_mesh.model.replication import Heartbeat, LogHead, roster_digest
 from lineage_mesh.store.journal import Journal
+from regional_node.recovery import Recovery
 
 _LISTED_LOGS = 32
 
@@ -11,8 +12,9 @@ _LISTED_LOGS = 32
 class Announcer:
     """Logs that have not changed of late are left to a roster, which each aggregator fetches once."""
 
-    def __init__(self, journal: Journal) -> None:
+    def __init__(self, journal: Journal, recovery: Recovery) -> None:
         self._journal = journal
+        self._recovery = recovery
         self._number = 0
         self._heads: Mapping[bytes, LogHead] = {}
         self._changed: Mapping[bytes, LogHead] = {}
@@ -28,7 +30,9 @@ class Announcer:
             if len(self._changed) > _LISTED_LOGS or not roster.keys() <= heads.keys():
                 self._renew_roster()
         self._number += 1
-        return Heartbeat(self._changed, self._journal.own_log, self._number, self._digest, leaving)
+        return Heartbeat(
+            self._changed, self._journal.own_log, self._number, self._digest, leaving, self._recovery.awaited
+        )
 
     def roster(self, digest: bytes) -> list[LogHead] | None:
         return self._rosters.get(digest)

@@ -15,6 +15,7 @@ from lineage_mesh.model.replication import LogHead
 from lineage_mesh.store.graph import LiveGraph
 from lineage_mesh.wire.deltas import ENVELOPE_BYTES, encode_delta, encode_heartbeat
 from regional_node.announcer import Announcer
+from regional_node.recovery import Recovery
 from regional_node.responder import Responder
 from regional_node.settings import NodeSettings
 
@@ -31,8 +32,9 @@ class Relay:
         self._journal = journal = graph.journal
         self._bus = bus
         self._heartbeat_seconds = settings.heartbeat_seconds
-        self._announcer = Announcer(journal)
-        self._responder = Responder(graph, bus, self._announcer, self._on_restored)
+        self._recovery = Recovery(journal)
+        self._announcer = Announcer(journal, self._recovery)
+        self._responder = Responder(graph, bus, self._announcer, self._recovery, self._on_restored)
         published = journal.published()
         # How far the bus has each log that it may lack some of. The thousands of others cost nothing.
         self._published = {
@@ -60,7 +62,7 @@ class Relay:
             await self.finish(_FINAL_SECONDS)
 
     def gaps(self) -> list[Gap]:
-        return self._responder.gaps()
+        return self._recovery.gaps()
 
     def problems(self) -> list[Gap]:
         if self.failure is None:

@@ -8,7 +8,6 @@ from google.protobuf.message import DecodeError
 from prometheus_client import CollectorRegistry, Counter
 
 from lineage_mesh.bus.protocol import Bus
-from lineage_mesh.model.answers import Gap
 from lineage_mesh.model.errors import InvalidInputError, LineageError, UnavailableError
 from lineage_mesh.model.replication import LogHead
 from lineage_mesh.store.graph import LiveGraph
@@ -30,6 +29,7 @@ from lineage_mesh.wire.deltas import (
     to_head_message,
 )
 from regional_node.announcer import Announcer
+from regional_node.recovery import Recovery
 
 _HEAD_BYTES = 64
 
@@ -38,16 +38,20 @@ log = structlog.get_logger()
 
 class Responder:
     def __init__(
-        self, graph: LiveGraph, bus: Bus, announcer: Announcer, on_restored: Callable[[LogHead], None]
+        self,
+        graph: LiveGraph,
+        bus: Bus,
+        announcer: Announcer,
+        recovery: Recovery,
+        on_restored: Callable[[LogHead], None],
     ) -> None:
         self._graph = graph
         self._journal = graph.journal
         self._region = graph.journal.region
         self._bus = bus
         self._announcer = announcer
+        self._recovery = recovery
         self._on_restored = on_restored
-        self._total = 0  # the facts that an aggregator last said it should hold, while it does not
-        self._failure = ""
         self._served = Counter("lineage_repair_served_facts", "Facts that were pulled.", registry=None)
         self._recovered = Counter(
             "lineage_recovered_facts", "Facts that an aggregator gave back.", registry=None
@@ -58,15 +62,6 @@ class Responder:
         registry.register(self._recovered)
         await self._bus.serve(self._region, "repair", self.repair)
         await self._bus.serve(self._region, "node", self.answer)
-
-    def gaps(self) -> list[Gap]:
-        if not self._total:
-            return []
-        lack = self._total - (self._journal.fact_count - self._held(self._journal.own_log).head)
-        if lack <= 0:
-            self._total = 0
-            return []
-        return [Gap("recovering", f"{lack} facts have yet to come back from an aggregator{self._failure}")]
 
     async def repair(self, data: bytes) -> bytes | None:
         try:
@@ -101,6 +96,9 @@ class Responder:
                     reply = await self._check(request.check)
                 case "restore":
                     reply = await self._restore(request.restore)
+                case "release":
+                    self._recovery.release(request.release.aggregator)
+                    reply = NodeReply()
                 case _:
                     reply = NodeReply(heartbeat=encode_heartbeat(self._region, self._announcer.heartbeat()))
         except LineageError as error:
@@ -125,7 +123,7 @@ class Responder:
         delta = await asyncio.to_thread(decode_delta, self._region, request.delta)
         if delta.log_id == self._journal.own_log:
             raise InvalidInputError("only the node itself writes to its log")
-        self._total = request.total
+        self._recovery.promise(request.aggregator, request.total)
         try:
             if from_head_message(self._region, request.replaces) == (copy := self._held(delta.log_id)):
                 log.warning("log_replaced", log=delta.log_id.hex(), facts=copy.head)
@@ -133,9 +131,9 @@ class Responder:
             before = self._held(delta.log_id).head
             await asyncio.to_thread(self._journal.apply, [delta])
         except UnavailableError as error:
-            self._failure = f": {error}"
+            self._recovery.failure = str(error)
             raise
-        self._failure = ""
+        self._recovery.failure = None
         self._graph.notify()
         reached = self._held(delta.log_id)
         if reached.head > before:

@@ -69,6 +69,7 @@ class Heartbeat(NamedTuple):
     number: int = 0
     roster: bytes = b""
     leaving: bool = False
+    awaits: bytes = b""  # the aggregator that has promised it more facts than have come
 
 
 def roster_digest(heads: Iterable[LogHead]) -> bytes:

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1blineage_mesh/v1/delta.proto\x12\x0flineage_mesh.v1\"\x8f\x01\n\x05\x44\x65lta\x12\x0e\n\x06region\x18\x01 \x01(\t\x12\x0e\n\x06log_id\x18\x02 \x01(\x0c\x12\r\n\x05\x66irst\x18\x03 \x01(\x04\x12\x0c\n\x04last\x18\x04 \x01(\x04\x12\x0e\n\x06\x64igest\x18\x05 \x01(\x0c\x12\r\n\x05\x66\x61\x63ts\x18\x06 \x01(\x0c\x12\x19\n\x0clog_id_check\x18\x07 \x01(\x07H\x00\x88\x01\x01\x42\x0f\n\r_log_id_check\"\x82\x01\n\tHeartbeat\x12\x0e\n\x06region\x18\x01 \x01(\t\x12&\n\x04logs\x18\x02 \x03(\x0b\x32\x18.lineage_mesh.v1.LogHead\x12\x0c\n\x04node\x18\x03 \x01(\x0c\x12\x0e\n\x06number\x18\x04 \x01(\x04\x12\x0e\n\x06roster\x18\x05 \x01(\x0c\x12\x0f\n\x07leaving\x18\x06 \x01(\x08\"7\n\x07LogHead\x12\x0e\n\x06log_id\x18\x01 \x01(\x0c\x12\x0c\n\x04head\x18\x02 \x01(\x04\x12\x0e\n\x06\x64igest\x18\x03 \x01(\x0c\"O\n\rRepairRequest\x12\x0e\n\x06log_id\x18\x01 \x01(\x0c\x12\r\n\x05\x66irst\x18\x02 \x01(\x04\x12\x11\n\tmax_bytes\x18\x03 \x01(\r\x12\x0c\n\x04node\x18\x04 \x01(\x0c\"\xbd\x01\n\x0bNodeRequest\x12\x0c\n\x04node\x18\x01 \x01(\x0c\x12\x30\n\x06roster\x18\x02 \x01(\x0b\x32\x1e.lineage_mesh.v1.RosterRequestH\x00\x12.\n\x05\x63heck\x18\x03 \x01(\x0b\x32\x1d.lineage_mesh.v1.CheckRequestH\x00\x12\x32\n\x07restore\x18\x04 \x01(\x0b\x32\x1f.lineage_mesh.v1.RestoreRequestH\x00\x42\n\n\x08question\"/\n\rRosterRequest\x12\x0e\n\x06\x64igest\x18\x01 \x01(\x0c\x12\x0e\n\x06offset\x18\x02 \x01(\r\"E\n\x0c\x43heckRequest\x12\'\n\x05\x61\x66ter\x18\x01 \x01(\x0b\x32\x18.lineage_mesh.v1.LogHead\x12\x0c\n\x04last\x18\x02 \x01(\x04\"Z\n\x0eRestoreRequest\x12\r\n\x05\x64\x65lta\x18\x01 \x01(\x0c\x12\r\n\x05total\x18\x02 \x01(\x04\x12*\n\x08replaces\x18\x03 \x01(\x0b\x32\x18.lineage_mesh.v1.LogHead\"\x95\x01\n\tNodeReply\x12\x0f\n\x07\x66\x61ilure\x18\x01 \x01(\t\x12\x11\n\theartbeat\x18\x02 \x01(\x0c\x12(\n\x06roster\x18\x03 \x03(\x0b\x32\x18.lineage_mesh.v1.LogHead\x12)\n\x07reached\x18\x04 \x01(\x0b\x32\x18.lineage_mesh.v1.LogHead\x12\x0f\n\x07\x64\x61maged\x18\x05 \x01(\x08\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1blineage_mesh/v1/delta.proto\x12\x0flineage_mesh.v1\"\x8f\x01\n\x05\x44\x65lta\x12\x0e\n\x06region\x18\x01 \x01(\t\x12\x0e\n\x06log_id\x18\x02 \x01(\x0c\x12\r\n\x05\x66irst\x18\x03 \x01(\x04\x12\x0c\n\x04last\x18\x04 \x01(\x04\x12\x0e\n\x06\x64igest\x18\x05 \x01(\x0c\x12\r\n\x05\x66\x61\x63ts\x18\x06 \x01(\x0c\x12\x19\n\x0clog_id_check\x18\x07 \x01(\x07H\x00\x88\x01\x01\x42\x0f\n\r_log_id_check\"\x92\x01\n\tHeartbeat\x12\x0e\n\x06region\x18\x01 \x01(\t\x12&\n\x04logs\x18\x02 \x03(\x0b\x32\x18.lineage_mesh.v1.LogHead\x12\x0c\n\x04node\x18\x03 \x01(\x0c\x12\x0e\n\x06number\x18\x04 \x01(\x04\x12\x0e\n\x06roster\x18\x05 \x01(\x0c\x12\x0f\n\x07leaving\x18\x06 \x01(\x08\x12\x0e\n\x06\x61waits\x18\x07 \x01(\x0c\"7\n\x07LogHead\x12\x0e\n\x06log_id\x18\x01 \x01(\x0c\x12\x0c\n\x04head\x18\x02 \x01(\x04\x12\x0e\n\x06\x64igest\x18\x03 \x01(\x0c\"O\n\rRepairRequest\x12\x0e\n\x06log_id\x18\x01 \x01(\x0c\x12\r\n\x05\x66irst\x18\x02 \x01(\x04\x12\x11\n\tmax_bytes\x18\x03 \x01(\r\x12\x0c\n\x04node\x18\x04 \x01(\x0c\"\xf1\x01\n\x0bNodeRequest\x12\x0c\n\x04node\x18\x01 \x01(\x0c\x12\x30\n\x06roster\x18\x02 \x01(\x0b\x32\x1e.lineage_mesh.v1.RosterRequestH\x00\x12.\n\x05\x63heck\x18\x03 \x01(\x0b\x32\x1d.lineage_mesh.v1.CheckRequestH\x00\x12\x32\n\x07restore\x18\x04 \x01(\x0b\x32\x1f.lineage_mesh.v1.RestoreRequestH\x00\x12\x32\n\x07release\x18\x05 \x01(\x0b\x32\x1f.lineage_mesh.v1.ReleaseRequestH\x00\x42\n\n\x08question\"/\n\rRosterRequest\x12\x0e\n\x06\x64igest\x18\x01 \x01(\x0c\x12\x0e\n\x06offset\x18\x02 \x01(\r\"E\n\x0c\x43heckRequest\x12\'\n\x05\x61\x66ter\x18\x01 \x01(\x0b\x32\x18.lineage_mesh.v1.LogHead\x12\x0c\n\x04last\x18\x02 \x01(\x04\"n\n\x0eRestoreRequest\x12\r\n\x05\x64\x65lta\x18\x01 \x01(\x0c\x12\r\n\x05total\x18\x02 \x01(\x04\x12*\n\x08replaces\x18\x03 \x01(\x0b\x32\x18.lineage_mesh.v1.LogHead\x12\x12\n\naggregator\x18\x04 \x01(\x0c\"$\n\x0eReleaseRequest\x12\x12\n\naggregator\x18\x01 \x01(\x0c\"\x95\x01\n\tNodeReply\x12\x0f\n\x07\x66\x61ilure\x18\x01 \x01(\t\x12\x11\n\theartbeat\x18\x02 \x01(\x0c\x12(\n\x06roster\x18\x03 \x03(\x0b\x32\x18.lineage_mesh.v1.LogHead\x12)\n\x07reached\x18\x04 \x01(\x0b\x32\x18.lineage_mesh.v1.LogHead\x12\x0f\n\x07\x64\x61maged\x18\x05 \x01(\x08\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,19 +34,21 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_DELTA']._serialized_start=49
   _globals['_DELTA']._serialized_end=192
   _globals['_HEARTBEAT']._serialized_start=195
-  _globals['_HEARTBEAT']._serialized_end=325
-  _globals['_LOGHEAD']._serialized_start=327
-  _globals['_LOGHEAD']._serialized_end=382
-  _globals['_REPAIRREQUEST']._serialized_start=384
-  _globals['_REPAIRREQUEST']._serialized_end=463
-  _globals['_NODEREQUEST']._serialized_start=466
-  _globals['_NODEREQUEST']._serialized_end=655
-  _globals['_ROSTERREQUEST']._serialized_start=657
-  _globals['_ROSTERREQUEST']._serialized_end=704
-  _globals['_CHECKREQUEST']._serialized_start=706
-  _globals['_CHECKREQUEST']._serialized_end=775
-  _globals['_RESTOREREQUEST']._serialized_start=777
-  _globals['_RESTOREREQUEST']._serialized_end=867
-  _globals['_NODEREPLY']._serialized_start=870
-  _globals['_NODEREPLY']._serialized_end=1019
+  _globals['_HEARTBEAT']._serialized_end=341
+  _globals['_LOGHEAD']._serialized_start=343
+  _globals['_LOGHEAD']._serialized_end=398
+  _globals['_REPAIRREQUEST']._serialized_start=400
+  _globals['_REPAIRREQUEST']._serialized_end=479
+  _globals['_NODEREQUEST']._serialized_start=482
+  _globals['_NODEREQUEST']._serialized_end=723
+  _globals['_ROSTERREQUEST']._serialized_start=725
+  _globals['_ROSTERREQUEST']._serialized_end=772
+  _globals['_CHECKREQUEST']._serialized_start=774
+  _globals['_CHECKREQUEST']._serialized_end=843
+  _globals['_RESTOREREQUEST']._serialized_start=845
+  _globals['_RESTOREREQUEST']._serialized_end=955
+  _globals['_RELEASEREQUEST']._serialized_start=957
+  _globals['_RELEASEREQUEST']._serialized_end=993
+  _globals['_NODEREPLY']._serialized_start=996
+  _globals['_NODEREPLY']._serialized_end=1145
 # @@protoc_insertion_point(module_scope)

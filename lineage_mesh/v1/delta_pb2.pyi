@@ -25,20 +25,22 @@ class Delta(_message.Message):
     def __init__(self, region: _Optional[str] = ..., log_id: _Optional[bytes] = ..., first: _Optional[int] = ..., last: _Optional[int] = ..., digest: _Optional[bytes] = ..., facts: _Optional[bytes] = ..., log_id_check: _Optional[int] = ...) -> None: ...
 
 class Heartbeat(_message.Message):
-    __slots__ = ("region", "logs", "node", "number", "roster", "leaving")
+    __slots__ = ("region", "logs", "node", "number", "roster", "leaving", "awaits")
     REGION_FIELD_NUMBER: _ClassVar[int]
     LOGS_FIELD_NUMBER: _ClassVar[int]
     NODE_FIELD_NUMBER: _ClassVar[int]
     NUMBER_FIELD_NUMBER: _ClassVar[int]
     ROSTER_FIELD_NUMBER: _ClassVar[int]
     LEAVING_FIELD_NUMBER: _ClassVar[int]
+    AWAITS_FIELD_NUMBER: _ClassVar[int]
     region: str
     logs: _containers.RepeatedCompositeFieldContainer[LogHead]
     node: bytes
     number: int
     roster: bytes
     leaving: bool
-    def __init__(self, region: _Optional[str] = ..., logs: _Optional[_Iterable[_Union[LogHead, _Mapping]]] = ..., node: _Optional[bytes] = ..., number: _Optional[int] = ..., roster: _Optional[bytes] = ..., leaving: _Optional[bool] = ...) -> None: ...
+    awaits: bytes
+    def __init__(self, region: _Optional[str] = ..., logs: _Optional[_Iterable[_Union[LogHead, _Mapping]]] = ..., node: _Optional[bytes] = ..., number: _Optional[int] = ..., roster: _Optional[bytes] = ..., leaving: _Optional[bool] = ..., awaits: _Optional[bytes] = ...) -> None: ...
 
 class LogHead(_message.Message):
     __slots__ = ("log_id", "head", "digest")
@@ -63,16 +65,18 @@ class RepairRequest(_message.Message):
     def __init__(self, log_id: _Optional[bytes] = ..., first: _Optional[int] = ..., max_bytes: _Optional[int] = ..., node: _Optional[bytes] = ...) -> None: ...
 
 class NodeRequest(_message.Message):
-    __slots__ = ("node", "roster", "check", "restore")
+    __slots__ = ("node", "roster", "check", "restore", "release")
     NODE_FIELD_NUMBER: _ClassVar[int]
     ROSTER_FIELD_NUMBER: _ClassVar[int]
     CHECK_FIELD_NUMBER: _ClassVar[int]
     RESTORE_FIELD_NUMBER: _ClassVar[int]
+    RELEASE_FIELD_NUMBER: _ClassVar[int]
     node: bytes
     roster: RosterRequest
     check: CheckRequest
     restore: RestoreRequest
-    def __init__(self, node: _Optional[bytes] = ..., roster: _Optional[_Union[RosterRequest, _Mapping]] = ..., check: _Optional[_Union[CheckRequest, _Mapping]] = ..., restore: _Optional[_Union[RestoreRequest, _Mapping]] = ...) -> None: ...
+    release: ReleaseRequest
+    def __init__(self, node: _Optional[bytes] = ..., roster: _Optional[_Union[RosterRequest, _Mapping]] = ..., check: _Optional[_Union[CheckRequest, _Mapping]] = ..., restore: _Optional[_Union[RestoreRequest, _Mapping]] = ..., release: _Optional[_Union[ReleaseRequest, _Mapping]] = ...) -> None: ...
 
 class RosterRequest(_message.Message):
     __slots__ = ("digest", "offset")
@@ -91,14 +95,22 @@ class CheckRequest(_message.Message):
     def __init__(self, after: _Optional[_Union[LogHead, _Mapping]] = ..., last: _Optional[int] = ...) -> None: ...
 
 class RestoreRequest(_message.Message):
-    __slots__ = ("delta", "total", "replaces")
+    __slots__ = ("delta", "total", "replaces", "aggregator")
     DELTA_FIELD_NUMBER: _ClassVar[int]
     TOTAL_FIELD_NUMBER: _ClassVar[int]
     REPLACES_FIELD_NUMBER: _ClassVar[int]
+    AGGREGATOR_FIELD_NUMBER: _ClassVar[int]
     delta: bytes
     total: int
     replaces: LogHead
-    def __init__(self, delta: _Optional[bytes] = ..., total: _Optional[int] = ..., replaces: _Optional[_Union[LogHead, _Mapping]] = ...) -> None: ...
+    aggregator: bytes
+    def __init__(self, delta: _Optional[bytes] = ..., total: _Optional[int] = ..., replaces: _Optional[_Union[LogHead, _Mapping]] = ..., aggregator: _Optional[bytes] = ...) -> None: ...
+
+class ReleaseRequest(_message.Message):
+    __slots__ = ("aggregator",)
+    AGGREGATOR_FIELD_NUMBER: _ClassVar[int]
+    aggregator: bytes
+    def __init__(self, aggregator: _Optional[bytes] = ...) -> None: ...
 
 class NodeReply(_message.Message):
     __slots__ = ("failure", "heartbeat", "roster", "reached", "damaged")

@@ -69,6 +69,7 @@ def encode_heartbeat(region: str, beat: Heartbeat) -> bytes:
         number=beat.number,
         roster=beat.roster,
         leaving=beat.leaving,
+        awaits=beat.awaits,
     ).SerializeToString()
 
 
@@ -80,4 +81,4 @@ def decode_heartbeat(region: str, data: bytes) -> Heartbeat:
     if message.region != region:
         raise InvalidInputError(f"a heartbeat on the subject of {region!r} is not that region's")
     logs = {each.log_id: from_head_message(region, each) for each in message.logs}
-    return Heartbeat(logs, message.node, message.number, message.roster, message.leaving)
+    return Heartbeat(logs, message.node, message.number, message.roster, message.leaving, message.awaits)

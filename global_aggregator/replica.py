@@ -15,6 +15,8 @@ from lineage_mesh.store.integrity import check_page, stored_digest
 
 # Facts that went with a node's disk never come, so in the end they are a problem and no longer a gap.
 _AWAITED_SECONDS = 3600.0
+# What waits is tried again far sooner. With nothing waiting, no write may come to show that all is well.
+_FAILURE_SECONDS = 60.0
 _LISTED_LOGS = 20
 
 log = structlog.get_logger()
@@ -32,8 +34,14 @@ class Replica:
         self.diverged: dict[bytes, None] = {}
         # Copies whose bytes do not match their digests, by log and node. No node means the aggregator.
         self.damaged: dict[tuple[bytes, bytes | None], None] = {}
-        self.failure: str | None = None  # why the journal did not take the last deltas
         self.counts: Counter[str] = Counter()
+        self._failure: str | None = None
+        self._failed_at = 0.0
+
+    @property
+    def failure(self) -> str | None:
+        """Why the journal did not take the last deltas, if that was of late."""
+        return self._failure if self.clock() - self._failed_at < _FAILURE_SECONDS else None
 
     @property
     def peers(self) -> list[Peer]:
@@ -78,12 +86,12 @@ class Replica:
         except UnavailableError as error:
             if self.failure != str(error):
                 log.error("journal_write_failed", region=self.region, cause=str(error))
-            self.failure = str(error)
+            self._failure, self._failed_at = str(error), self.clock()
             raise
         finally:
             self.graph.notify()
-        if self.failure and Verdict.APPLY in verdicts:
-            self.failure = None
+        if self._failure and Verdict.APPLY in verdicts:
+            self._failure = None
             log.info("journal_writable", region=self.region)
         return verdicts
 
@@ -108,8 +116,8 @@ class Replica:
             *(Gap("damaged_log", self._about(each)) for each, node in self.damaged if node is None),
             *self._unreachable(recent=True),
         ]
-        if self.failure:
-            found.insert(0, Gap("journal_unwritable", self.failure))
+        if failure := self.failure:
+            found.insert(0, Gap("journal_unwritable", failure))
         return found[:_LISTED_LOGS]
 
     def problems(self) -> list[Gap]:

@@ -15,7 +15,7 @@ from lineage_mesh.store import journal
 from tests.simulation.world import simulate, trace_lines
 
 SEEDS = range(200)
-SEEDS_THAT_FOUND_BUGS = (462, 705, 726, 919, 2141, 2696, 5398, 9323, 9816)
+SEEDS_THAT_FOUND_BUGS = (462, 705, 726, 919, 2141, 2696, 5398, 9323, 9816, 10638, 12829, 13962)
 
 
 @pytest.mark.timeout(900)

@@ -149,6 +149,7 @@ def lose_disk(world, backup=None):
     safe = shown(world.hub)
     node.kill()
     world.lost |= world.acknowledged("eu") - safe
+    world.lasting_gaps.add("unreachable_facts")  # if a heartbeat overtook the last delta
     shutil.rmtree(node.data_dir)
     if backup:
         restore(backup, node.data_dir)
@@ -165,7 +166,6 @@ def test_a_node_restored_from_an_old_backup(world, heals, tmp_path):
 
 
 def test_a_node_that_lost_its_disk(world, heals):
-    world.lasting_gaps.add("unreachable_facts")  # if a heartbeat overtook the last delta
     lose_disk(world)
     heals()
 

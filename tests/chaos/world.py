@@ -125,11 +125,16 @@ class World:
             eventually(lambda region=region, node=node: wanted[region] <= shown(node))
         done = run_command("verify", "--deep", "--server", self.hub.grpc)
         assert done.returncode == 0, done.stdout + done.stderr
-        eventually(lambda: reasons(self.hub) <= self.lasting_gaps)
+        eventually(self._has_only_lasting_gaps)
         self._assert_streams_flow()
         for server in (self.hub, *self.nodes.values()):
             assert server.logged("background_job_failed") + server.logged("request_failed") == []
         return seconds
+
+    def _has_only_lasting_gaps(self):
+        passing = reasons(self.hub) - self.lasting_gaps
+        assert not passing, f"the aggregator still reports {sorted(passing)}"
+        return True
 
     def _assert_streams_flow(self):
         """Repair alone would hide a stream that never came back."""
